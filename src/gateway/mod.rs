@@ -1,0 +1,1 @@
+//! The HTTP doors: the gateway for other hosts, and the viewer.

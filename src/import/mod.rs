@@ -1,0 +1,1 @@
+//! Brings past sessions and JSONL files into memory.

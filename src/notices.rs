@@ -1,0 +1,1 @@
+//! Warnings that the user hears once.

@@ -1,0 +1,133 @@
+use std::{fmt, path::PathBuf, str::FromStr};
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Something that happened, or is about to, in any agent's session.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Event {
+    pub agent: Agent,
+    pub session: String,
+    /// The folder that the session was opened in, as far as the agent tells.
+    pub workspace: PathBuf,
+    /// The folder that a tool call runs in.
+    pub cwd: PathBuf,
+    pub time: Timestamp,
+    /// A subagent's prompts and answers are not the user's.
+    pub subagent: bool,
+    pub kind: EventKind,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum EventKind {
+    SessionStart,
+    /// What the user typed, without the agent's envelopes.
+    Prompt(String),
+    ToolCall(ToolCall),
+    ToolResult(ToolResult),
+    /// The final answer; empty after an abort or an error.
+    TurnEnd(String),
+    Compaction,
+    SessionEnd,
+    /// Anything that tenter has no use for.
+    Other,
+}
+
+/// A call of a tool.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ToolCall {
+    pub id: String,
+    /// The agent's own name for the tool.
+    pub name: String,
+    /// The agent's own input, untouched.
+    pub input: Value,
+    /// What the tool does, in the same words for every agent. Filled in by tenter.
+    pub kind: ToolKind,
+    /// The shell command lines that it runs. Filled in by tenter.
+    pub commands: Vec<String>,
+    /// The files that it reads or writes, as the agent names them. Filled in by tenter.
+    pub paths: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolKind {
+    Shell,
+    Read,
+    /// Creates a file or replaces all of it.
+    Write,
+    /// Changes part of a file.
+    Edit,
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+/// A finished call of a tool.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ToolResult {
+    #[serde(flatten)]
+    pub call: ToolCall,
+    /// The agent's own output, untouched.
+    pub output: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Value>,
+    /// How each shell command ended. Filled in by tenter.
+    pub runs: Vec<CommandRun>,
+}
+
+/// How one shell command line ended.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct CommandRun {
+    pub command: String,
+    pub output: String,
+    /// Absent where the agent does not tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed: Option<bool>,
+}
+
+/// The agents that tenter serves.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Agent {
+    Claude,
+    Codex,
+    Gemini,
+    #[default]
+    Cline,
+}
+
+impl Agent {
+    pub const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::Cline];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Cline => "cline",
+        }
+    }
+}
+
+impl fmt::Display for Agent {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+impl FromStr for Agent {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL
+            .into_iter()
+            .find(|agent| agent.name() == name)
+            .ok_or_else(|| format!("unknown agent {name:?}; use claude, codex, gemini or cline"))
+    }
+}

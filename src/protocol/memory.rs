@@ -1,0 +1,134 @@
+use std::{borrow::Cow, fmt, str::FromStr};
+
+use jiff::Timestamp;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
+use super::{Agent, Author, is_false};
+
+/// One thing that is remembered.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Memory {
+    pub id: MemoryId,
+    pub kind: MemoryKind,
+    /// For a turn: the prompt, a blank line, and the final answer.
+    pub text: String,
+    /// RFC 3339.
+    #[schemars(with = "String")]
+    pub time: Timestamp,
+    /// The project's name, or `global`.
+    pub project: String,
+    /// For a turn: the byte of `text` at which the answer starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer_at: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<Agent>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The subfolder of the project that the session worked in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub area: Option<String>,
+    /// Where an imported text came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// For a note: who wrote it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<Author>,
+    /// The files that a turn touched.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    /// The commands that a turn ran.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<String>,
+    /// Injected at the start of every session.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub pinned: bool,
+    /// Forgotten by an agent: never recalled, but the user can restore it.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub hidden: bool,
+    /// The newer note that took this one's place. A replaced memory is never recalled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced_by: Option<MemoryId>,
+}
+
+impl Memory {
+    /// A turn's prompt and answer. Anything else is all answer.
+    pub fn prompt_and_answer(&self) -> (&str, &str) {
+        let (prompt, answer) =
+            self.text.split_at_checked(self.answer_at.unwrap_or(0)).unwrap_or(("", &self.text));
+        (prompt.trim_end(), answer)
+    }
+
+    pub fn is_recallable(&self) -> bool {
+        !self.hidden && self.replaced_by.is_none()
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum MemoryKind {
+    /// A prompt and its answer.
+    Turn,
+    /// Written on purpose, by `remember`.
+    Note,
+    /// A failed command, and what made it work.
+    Lesson,
+    /// A line of an imported JSONL file.
+    #[default]
+    Imported,
+}
+
+/// 128 random-looking bits, written as 32 hexadecimal digits.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct MemoryId(pub [u8; 16]);
+
+impl MemoryId {
+    /// The fewest digits that name a memory.
+    pub const SHORT_DIGITS: usize = 8;
+
+    /// The prefix that people see.
+    pub fn short(&self) -> String {
+        hex::encode(&self.0[..Self::SHORT_DIGITS / 2])
+    }
+}
+
+impl fmt::Display for MemoryId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&hex::encode(self.0))
+    }
+}
+
+impl FromStr for MemoryId {
+    type Err = &'static str;
+
+    fn from_str(digits: &str) -> Result<Self, Self::Err> {
+        hex::FromHex::from_hex(digits).map(Self).map_err(|_| "a memory's id is 32 hexadecimal digits")
+    }
+}
+
+impl From<MemoryId> for String {
+    fn from(id: MemoryId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for MemoryId {
+    type Error = &'static str;
+
+    fn try_from(digits: String) -> Result<Self, Self::Error> {
+        digits.parse()
+    }
+}
+
+impl JsonSchema for MemoryId {
+    fn schema_name() -> Cow<'static, str> {
+        "MemoryId".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "string", "pattern": "^[0-9a-f]{32}$" })
+    }
+}

@@ -1,0 +1,40 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Agent, CommandRun, MemoryId};
+
+/// An event as memory gets it: redacted and bounded, so that it may be spooled or sent to a gateway.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Observation {
+    /// The same on every attempt to deliver it, so that it is applied once and answered alike.
+    pub id: MemoryId,
+    pub agent: Agent,
+    pub session: String,
+    pub time: Timestamp,
+    /// False for a project whose memory is read-only.
+    pub record: bool,
+    /// The bytes of context that the sender can deliver; 0 asks for none, as a spooled copy does.
+    pub context_limit: usize,
+    pub step: Step,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Start,
+    Prompt {
+        text: String,
+    },
+    /// A finished tool call. A run's output is only the gist of its error.
+    Tool {
+        call_id: String,
+        files: Vec<String>,
+        edited: bool,
+        runs: Vec<CommandRun>,
+    },
+    Answer {
+        text: String,
+    },
+    Compaction,
+    End,
+}

@@ -1,0 +1,157 @@
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Call, Code, Memory, MemoryId, MemoryKind, Observation, Refusal, Scope};
+
+/// The one request type for memory, whether a call, the socket, MCP or HTTP carries it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    #[serde(flatten)]
+    pub operation: Operation,
+    pub scope: Scope,
+}
+
+/// What can be asked of memory. Each names its result.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "op", content = "params", rename_all = "snake_case")]
+pub enum Operation {
+    /// Stores a note. Result: the memory.
+    Remember(Remember),
+    /// Searches. Result: `Recalled`.
+    Recall(Recall),
+    /// Pages through memories, newest first. Result: `Page`.
+    List(List),
+    /// Result: the memory.
+    Show { id: String },
+    /// Erases memories, or hides them if an agent asks. Result: `Forgotten`.
+    Forget(Forget),
+    /// Result: the memory.
+    Pin { id: String, pinned: bool },
+    /// Brings back a hidden or replaced memory. Result: the memory.
+    #[schemars(skip)]
+    Restore { id: String },
+    /// Result: `Outcome`.
+    #[schemars(skip)]
+    Observe(Observation),
+    /// Adds finished memories, skipping those that are known or were forgotten. Result: `Imported`.
+    #[schemars(skip)]
+    Import { memories: Vec<Memory> },
+    /// Result: a list of `ProjectSummary`.
+    #[schemars(skip)]
+    Projects {},
+    /// What was injected lately, newest first. Result: a list of `Injection`.
+    #[schemars(skip)]
+    Injections { limit: usize },
+    /// Result: `Stats`.
+    #[schemars(skip)]
+    Stats {},
+    /// The sideband's search by cosine alone. Result: a list of `Match`.
+    #[schemars(skip)]
+    Match(MatchQuery),
+}
+
+impl Operation {
+    /// The operations that an agent or a hosted hook may send.
+    pub const PUBLIC: [&str; 6] = ["remember", "recall", "list", "show", "forget", "pin"];
+
+    /// Reads a call from an agent or a hosted hook.
+    pub fn from_public_call(call: &Call) -> Result<Self, Refusal> {
+        if Self::PUBLIC.contains(&call.op.as_str()) { Self::from_call(call) } else { Err(unknown(&call.op)) }
+    }
+
+    pub fn from_call(call: &Call) -> Result<Self, Refusal> {
+        serde_json::from_value(json!({ "op": call.op, "params": call.params })).map_err(|error| {
+            if error.to_string().starts_with(&format!("unknown variant `{}`", call.op)) {
+                unknown(&call.op)
+            } else {
+                Refusal::new(Code::InvalidParams, format!("the params of `{}` are wrong: {error}", call.op))
+            }
+        })
+    }
+
+    /// Whether a read-only project or token must refuse it. An observation says so itself.
+    pub fn writes(&self) -> bool {
+        match self {
+            Self::Remember(_)
+            | Self::Forget(_)
+            | Self::Pin { .. }
+            | Self::Restore { .. }
+            | Self::Import { .. } => true,
+            Self::Observe(observation) => observation.record,
+            _ => false,
+        }
+    }
+}
+
+fn unknown(op: &str) -> Refusal {
+    let error = format!("there is no operation {op:?}; use hello, {}", Operation::PUBLIC.join(", "));
+    Refusal::new(Code::UnknownOperation, error)
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Remember {
+    pub text: String,
+    /// Minted by the first sender if absent, so that sending it again stores nothing new.
+    pub id: Option<MemoryId>,
+    /// RFC 3339. Default: when it is first sent.
+    #[schemars(with = "Option<String>")]
+    pub time: Option<Timestamp>,
+    /// Keep it for all projects.
+    #[serde(default)]
+    pub global: bool,
+    /// Inject it at the start of every session.
+    #[serde(default)]
+    pub pinned: bool,
+    /// The id of a memory that this note outdates.
+    pub replaces: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Recall {
+    pub query: String,
+    /// Default: 10.
+    pub limit: Option<usize>,
+    /// Say why each result ranks where it does.
+    #[serde(default)]
+    pub explain: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct List {
+    /// Default: 20. A page may be shorter, to fit a frame.
+    pub limit: Option<usize>,
+    /// The `next` of the page before.
+    pub after: Option<String>,
+    pub session: Option<String>,
+    pub kind: Option<MemoryKind>,
+    /// Also list hidden and replaced memories.
+    pub hidden: bool,
+}
+
+/// Names what to forget, in exactly one way.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Forget {
+    /// Ids, or prefixes of eight or more digits.
+    pub ids: Vec<String>,
+    pub session: Option<String>,
+    /// Everything in the project that is older than this time, in RFC 3339.
+    #[schemars(with = "Option<String>")]
+    pub before: Option<Timestamp>,
+    /// Everything in the project.
+    pub everything: bool,
+    /// Only count.
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MatchQuery {
+    pub text: String,
+    /// `global`, or projects' names.
+    pub stores: Vec<String>,
+    pub threshold: Option<f32>,
+    pub limit: Option<usize>,
+}

@@ -1,0 +1,1 @@
+//! Plays golden fixtures against a scratch store.

@@ -1,0 +1,1 @@
+//! Turns shell text into the commands that would run.

@@ -1,0 +1,1 @@
+//! Runs any worker that speaks the frames of [`crate::protocol`].

@@ -1,0 +1,31 @@
+//! Cutting text, and making it safe for a terminal.
+
+/// The start of `text`, at most `bytes` long, cut between characters.
+pub fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// The end of `text`, at most `bytes` long, cut between characters.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+/// `text` on one printable line of at most `characters`, with an ellipsis if it was cut.
+pub fn one_line(text: &str, characters: usize) -> String {
+    let mut flat = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
+    let mut line: String = flat.by_ref().take(characters).collect();
+    if flat.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    printable(&line)
+}
+
+/// `text` without the characters that would steer a terminal. Newlines and tabs stay.
+pub fn printable(text: &str) -> String {
+    let steers = |character: char| {
+        matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+            || (character.is_control() && !matches!(character, '\n' | '\t'))
+    };
+    text.replace("\r\n", "\n").replace(steers, "\u{fffd}")
+}
