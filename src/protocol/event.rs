@@ -91,6 +91,16 @@ pub struct CommandRun {
     pub failed: Option<bool>,
 }
 
+impl CommandRun {
+    /// The run of a call whose agent gives one report for all of it; none if the call runs no command.
+    pub fn of_call(call: &ToolCall, failed: Option<bool>, output: impl FnOnce() -> String) -> Vec<Self> {
+        if call.commands.is_empty() {
+            return Vec::new();
+        }
+        vec![Self { command: call.commands.join("\n"), output: output(), failed }]
+    }
+}
+
 /// The agents that tenter serves.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

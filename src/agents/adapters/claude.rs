@@ -1,0 +1,123 @@
+//! Claude Code, and the agents that borrow its settings.
+
+use std::{env, path::PathBuf};
+
+use serde_json::Value;
+
+use super::{
+    abilities,
+    fields::{Fields, folder},
+    prompt_event,
+    reply::{Reply, Verdict},
+};
+use crate::protocol::{Abilities, Agent, CommandRun, Event, EventKind, Outcome, Refusal, ToolResult};
+
+pub fn decode(mut fields: Fields) -> Result<(Event, Abilities), Refusal> {
+    let name = fields.event_name("hook_event_name")?;
+    if is_borrowed(&fields) {
+        return Ok(decode_borrowed(&name, fields));
+    }
+    let kind = match name.as_str() {
+        "PostToolUse" => EventKind::ToolResult(success(&mut fields)),
+        "PostToolUseFailure" => EventKind::ToolResult(failure(&mut fields)),
+        "StopFailure" => EventKind::TurnEnd(String::new()),
+        name => shared_kind(name, &mut fields),
+    };
+    let takes_context = takes_context(&name, &kind);
+    let mut event = fields.event(Agent::Claude, kind);
+    // `cwd` follows the session's `cd`.
+    let project = env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
+    if let Some(project) = project.filter(|project| project.is_absolute() && event.cwd.starts_with(project)) {
+        event.workspace = project;
+    }
+    Ok((event, abilities(true, takes_context)))
+}
+
+pub fn encode(kind: &EventKind, outcome: &Outcome) -> Value {
+    let mut reply = Reply::new(context_event(kind), kind, outcome);
+    if let EventKind::ToolCall(call) = kind {
+        match Verdict::of(call, &outcome.control) {
+            Verdict::NoObjection => {}
+            // With "allow" beside it, the call would skip the user's approval.
+            Verdict::Rewrite(input) => reply.set_specific("updatedInput", input.clone()),
+            Verdict::Review(reason, input) => {
+                reply.set_permission("ask", reason);
+                if let Some(input) = input {
+                    reply.set_specific("updatedInput", input.clone());
+                }
+            }
+            Verdict::Refuse(reason) => reply.set_permission("deny", reason),
+        }
+    }
+    reply.finish()
+}
+
+/// The events that Codex has in common with Claude Code.
+pub fn shared_kind(name: &str, fields: &mut Fields) -> EventKind {
+    match name {
+        // Of the three events around a compaction, only this one can put context back.
+        "SessionStart" if fields.peek("source") == "compact" => EventKind::Compaction,
+        "PreCompact" | "PostCompact" => EventKind::Compaction,
+        "SessionStart" => EventKind::SessionStart,
+        "UserPromptSubmit" => prompt_event(&fields.text("prompt")),
+        "PreToolUse" => EventKind::ToolCall(fields.tool_call()),
+        "Stop" => EventKind::TurnEnd(fields.text("last_assistant_message")),
+        "SessionEnd" => EventKind::SessionEnd,
+        _ => EventKind::Other,
+    }
+}
+
+pub fn takes_context(name: &str, kind: &EventKind) -> bool {
+    context_event(kind) == Some(name)
+}
+
+/// The name of the event, if its reply can hold context.
+pub fn context_event(kind: &EventKind) -> Option<&'static str> {
+    match kind {
+        EventKind::SessionStart | EventKind::Compaction => Some("SessionStart"),
+        EventKind::Prompt(_) => Some("UserPromptSubmit"),
+        EventKind::ToolCall(_) => Some("PreToolUse"),
+        EventKind::ToolResult(ToolResult { error: Some(_), .. }) => Some("PostToolUseFailure"),
+        EventKind::ToolResult(_) => Some("PostToolUse"),
+        EventKind::TurnEnd(_) | EventKind::SessionEnd | EventKind::Other => None,
+    }
+}
+
+/// Cursor and Copilot run Claude Code's hooks, and Codex can copy them. Copilot has no mark of its own in
+/// the payload, but unlike Claude Code it sends the time.
+fn is_borrowed(fields: &Fields) -> bool {
+    let transcript = fields.peek("transcript_path").as_str().unwrap_or_default();
+    let from_copilot = || transcript.contains("copilot") || env::var_os("COPILOT_CLI").is_some();
+    fields.has("cursor_version")
+        || (fields.has("timestamp") && from_copilot())
+        || (fields.has("turn_id") && transcript.contains("/rollout-"))
+}
+
+/// A borrower's calls are guarded, but nothing of its session is recorded under Claude Code's name.
+fn decode_borrowed(name: &str, mut fields: Fields) -> (Event, Abilities) {
+    let is_call = name.eq_ignore_ascii_case("PreToolUse");
+    let kind = if is_call { EventKind::ToolCall(fields.tool_call()) } else { EventKind::Other };
+    let mut event = fields.event(Agent::Claude, kind);
+    if let Some(root) = folder(&fields.peek("workspace_roots")[0]) {
+        event.cwd = folder(fields.peek("cwd")).unwrap_or_else(|| root.clone());
+        event.workspace = root;
+    }
+    (event, abilities(false, false))
+}
+
+fn success(fields: &mut Fields) -> ToolResult {
+    let (call, output) = (fields.tool_call(), fields.take("tool_response"));
+    let finished = output["interrupted"] != true && output["backgroundTaskId"].is_null();
+    let runs = CommandRun::of_call(&call, finished.then_some(false), || {
+        let streams = [&output, &output["stdout"], &output["stderr"]].into_iter().filter_map(Value::as_str);
+        streams.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+    });
+    ToolResult { call, output, error: None, runs }
+}
+
+fn failure(fields: &mut Fields) -> ToolResult {
+    let (call, error) = (fields.tool_call(), fields.text("error"));
+    let failed = (fields.peek("is_interrupt") != true).then_some(true);
+    let runs = CommandRun::of_call(&call, failed, || error.clone());
+    ToolResult { call, output: Value::Null, error: Some(error.into()), runs }
+}
