@@ -1,5 +1,103 @@
-use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, path::Path, time::Duration};
+
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
+
+/// The events that a hook can ask for, by the `hookName` that it gets.
+pub const HOOK_EVENTS: [&str; 7] =
+    ["agent_start", "prompt_submit", "tool_call", "tool_result", "agent_end", "pre_compact", "session_shutdown"];
+
+/// No agent waits longer than this for a hook.
+const LONGEST_TIMEOUT_MS: u64 = 60_000;
 
 /// One `[[hook]]` entry.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Hook {}
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Hook {
+    pub name: Option<String>,
+    /// The program and its arguments. No shell reads them.
+    #[serde(deserialize_with = "command")]
+    pub command: Vec<String>,
+    #[serde(deserialize_with = "events")]
+    pub events: Vec<String>,
+    /// Narrows tool events to these tools, each an agent's own name or a kind such as `shell`.
+    #[serde(default)]
+    pub tools: Vec<String>,
+    #[serde(default)]
+    pub mode: HookMode,
+    #[serde(default = "default_timeout_ms", deserialize_with = "timeout_ms")]
+    pub timeout_ms: u64,
+    #[serde(default)]
+    pub on_failure: OnFailure,
+    /// How long a child stays after its last event.
+    #[serde(default = "default_idle_seconds")]
+    pub idle_seconds: u64,
+    /// Added to the child's clean environment.
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum HookMode {
+    /// A child that speaks the worker frames, and stays.
+    #[default]
+    Persistent,
+    /// A script that is run for each event.
+    Oneshot,
+}
+
+/// What becomes of a tool call whose hook gave no answer.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnFailure {
+    #[default]
+    Pass,
+    Review,
+    Cancel,
+}
+
+impl Hook {
+    /// Its `name`, or else its program and script without their folders, such as `python3 lint.py`.
+    pub fn label(&self) -> String {
+        self.name.clone().unwrap_or_else(|| {
+            let words = self.command.iter().take(2).take_while(|word| !word.starts_with('-'));
+            let names: Vec<_> = words.filter_map(|word| Path::new(word).file_name()?.to_str()).collect();
+            names.join(" ")
+        })
+    }
+
+    pub fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms)
+    }
+}
+
+fn default_timeout_ms() -> u64 {
+    1000
+}
+
+fn default_idle_seconds() -> u64 {
+    300
+}
+
+fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    Vec::<String>::deserialize(deserializer)
+        .ok()
+        .filter(|words| words.first().is_some_and(|program| !program.is_empty()))
+        .ok_or_else(|| D::Error::custom(r#"`command` must be a list such as ["python3", "/path/to/hook.py"]"#))
+}
+
+fn events<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    let events = Vec::<String>::deserialize(deserializer)?;
+    let problem = match events.iter().find(|event| !HOOK_EVENTS.contains(&event.as_str())) {
+        Some(unknown) => format!("there is no event {unknown:?}"),
+        None if events.is_empty() => "`events` is empty".to_owned(),
+        None => return Ok(events),
+    };
+    Err(D::Error::custom(format!("{problem}; use {}", HOOK_EVENTS.join(", "))))
+}
+
+fn timeout_ms<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    Some(u64::deserialize(deserializer)?)
+        .filter(|timeout| (1..=LONGEST_TIMEOUT_MS).contains(timeout))
+        .ok_or_else(|| D::Error::custom(format!("`timeout_ms` must be from 1 to {LONGEST_TIMEOUT_MS}")))
+}

@@ -1,0 +1,60 @@
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Report, launch::Launch};
+use crate::{
+    access::Access,
+    config::{Config, Hook},
+    project::worktree_root,
+    protocol::{Event, EventKind, Payload, Project, ToolResult},
+};
+
+/// One event for the hooks that want it, with all that is needed to run them in another process.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Job {
+    pub(super) launches: Vec<Launch>,
+    pub(super) project: Project,
+    pub(super) payload: Value,
+    pub(super) is_tool_call: bool,
+}
+
+impl Job {
+    /// `None` if no hook wants the event, and then `place` is not called.
+    pub fn for_event(config: &Config, event: &Event, place: impl FnOnce() -> (Project, Access)) -> Option<Self> {
+        let mut hooks = config.hooks.iter().filter(|hook| wants(hook, &event.kind)).peekable();
+        hooks.peek()?;
+        let (project, access) = place();
+        let folder = worktree_root(&event.workspace);
+        Some(Self {
+            launches: hooks.map(|hook| Launch::new(hook, &folder, access)).collect(),
+            project,
+            payload: serde_json::to_value(Payload::from(event)).ok()?,
+            is_tool_call: matches!(event.kind, EventKind::ToolCall(_)),
+        })
+    }
+
+    /// The longest that running it can take.
+    pub fn timeout(&self) -> Duration {
+        self.launches.iter().map(|launch| launch.hook.timeout()).max().unwrap_or_default()
+    }
+
+    /// What each hook's `on_failure` makes of a job whose answer was lost.
+    pub fn failed(&self, why: &str) -> Vec<Report> {
+        self.launches.iter().map(|launch| Report::failed(&launch.hook, self.is_tool_call, why)).collect()
+    }
+}
+
+fn wants(hook: &Hook, event: &EventKind) -> bool {
+    if !hook.events.iter().any(|name| Some(name.as_str()) == event.hook_name()) {
+        return false;
+    }
+    match event {
+        EventKind::ToolCall(call) | EventKind::ToolResult(ToolResult { call, .. }) if !hook.tools.is_empty() => {
+            let kind = serde_json::json!(call.kind);
+            hook.tools.iter().any(|tool| *tool == call.name || kind == *tool)
+        }
+        _ => true,
+    }
+}

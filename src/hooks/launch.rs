@@ -1,0 +1,99 @@
+use std::{
+    collections::BTreeMap,
+    env,
+    ffi::OsString,
+    path::{self, Path, PathBuf},
+    process::Command,
+};
+
+use nix::unistd::{AccessFlags, access};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    access::Access,
+    config::{Config, Hook},
+    project::worktree_root,
+};
+
+/// A child's `PATH`, after its program's own folder. No session's `PATH` reaches a child.
+const SYSTEM_PATH: &str = "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
+
+/// The folders that say whose installation this is, so that a hook that runs `tenter` finds the same one.
+const FOLDER_VARIABLES: [&str; 3] = ["HOME", "TENTER_HOME", "TENTER_MODEL_DIR"];
+
+/// How to start a hook, worked out by the process that got the event. Equal launches share a child.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Launch {
+    pub hook: Hook,
+    /// A child serves one level of access, so what it learns with memory off can't be stored by another session.
+    pub access: Access,
+    folder: PathBuf,
+    /// Absent if it was not found.
+    program: Option<PathBuf>,
+    folder_variables: BTreeMap<String, PathBuf>,
+}
+
+/// The hooks that can't be started from `folder`, each with its remedy. For `doctor`.
+pub fn problems(config: &Config, folder: &Path) -> Vec<String> {
+    let folder = worktree_root(folder);
+    let problem = |hook: &Hook| {
+        let why = Launch::new(hook, &folder, Access::On).command().err()?;
+        Some(format!("the hook `{}` can't start: {why}", hook.label()))
+    };
+    config.hooks.iter().filter_map(problem).collect()
+}
+
+impl Launch {
+    pub fn new(hook: &Hook, folder: &Path, access: Access) -> Self {
+        let variable = |name: &str| Some((name.to_owned(), path::absolute(env::var_os(name)?).ok()?));
+        let folder_variables = FOLDER_VARIABLES.into_iter().filter_map(variable).collect();
+        let mut launch =
+            Self { hook: hook.clone(), access, folder: folder.to_owned(), program: None, folder_variables };
+        launch.program = launch.find_program();
+        launch
+    }
+
+    pub fn command(&self) -> Result<Command, String> {
+        if !self.folder.is_dir() {
+            return Err(format!("its project's folder {} does not exist", self.folder.display()));
+        }
+        let program = self.program.as_ref().ok_or_else(|| {
+            let name = self.hook.command.first().map_or("", String::as_str);
+            format!("{name} was not found or is not executable; give its full path in `command`")
+        })?;
+        let mut path = OsString::from(program.parent().unwrap_or(program));
+        path.push(format!(":{SYSTEM_PATH}"));
+
+        let mut command = Command::new(program);
+        command.args(self.hook.command.iter().skip(1).map(|word| self.expand_home(word)));
+        command.current_dir(&self.folder).env_clear().envs(&self.folder_variables);
+        command.env("PATH", path).env("LANG", "C.UTF-8").env("PYTHONUNBUFFERED", "1");
+        if self.access == Access::Off {
+            command.env("TENTER_MEMORY", "off");
+        }
+        command.envs(&self.hook.env);
+        Ok(command)
+    }
+
+    fn find_program(&self) -> Option<PathBuf> {
+        let name = self.hook.command.first()?;
+        let runs = |file: &PathBuf| access(file, AccessFlags::X_OK).is_ok() && file.is_file();
+        if name.contains('/') {
+            return Some(self.folder.join(self.expand_home(name))).filter(runs);
+        }
+        let path = self.hook.env.get("PATH").map(OsString::from).or_else(|| env::var_os("PATH"));
+        // A relative entry would let a checkout supply the program.
+        env::split_paths(&path.unwrap_or_default())
+            .chain(env::split_paths(SYSTEM_PATH))
+            .filter(|folder| folder.is_absolute())
+            .map(|folder| folder.join(name))
+            .find(runs)
+    }
+
+    fn expand_home(&self, word: &str) -> PathBuf {
+        match (word.strip_prefix("~/"), self.folder_variables.get("HOME")) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => word.into(),
+        }
+    }
+}
