@@ -3,8 +3,15 @@ use std::{collections::BTreeMap, path::Path, time::Duration};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
 /// The events that a hook can ask for, by the `hookName` that it gets.
-pub const HOOK_EVENTS: [&str; 7] =
-    ["agent_start", "prompt_submit", "tool_call", "tool_result", "agent_end", "pre_compact", "session_shutdown"];
+pub const HOOK_EVENTS: [&str; 7] = [
+    "agent_start",
+    "prompt_submit",
+    "tool_call",
+    "tool_result",
+    "agent_end",
+    "pre_compact",
+    "session_shutdown",
+];
 
 /// No agent waits longer than this for a hook.
 const LONGEST_TIMEOUT_MS: u64 = 60_000;
@@ -83,7 +90,9 @@ fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D:
     Vec::<String>::deserialize(deserializer)
         .ok()
         .filter(|words| words.first().is_some_and(|program| !program.is_empty()))
-        .ok_or_else(|| D::Error::custom(r#"`command` must be a list such as ["python3", "/path/to/hook.py"]"#))
+        .ok_or_else(|| {
+            D::Error::custom(r#"`command` must be a list such as ["python3", "/path/to/hook.py"]"#)
+        })
 }
 
 fn events<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {

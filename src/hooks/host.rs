@@ -146,7 +146,8 @@ impl Engine {
         let thread = thread::Builder::new().name("hooks".to_owned()).spawn(move || {
             runtime.block_on(async {
                 let children = stopped.await.unwrap_or_default().into_iter();
-                let ending: JoinSet<()> = children.map(|child| async move { child.shut_down().await }).collect();
+                let ending: JoinSet<()> =
+                    children.map(|child| async move { child.shut_down().await }).collect();
                 ending.join_all().await;
             });
             // This kills the scripts that still run, and does not wait for a child's slow question.

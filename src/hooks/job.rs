@@ -22,7 +22,11 @@ pub struct Job {
 
 impl Job {
     /// `None` if no hook wants the event, and then `place` is not called.
-    pub fn for_event(config: &Config, event: &Event, place: impl FnOnce() -> (Project, Access)) -> Option<Self> {
+    pub fn for_event(
+        config: &Config,
+        event: &Event,
+        place: impl FnOnce() -> (Project, Access),
+    ) -> Option<Self> {
         let mut hooks = config.hooks.iter().filter(|hook| wants(hook, &event.kind)).peekable();
         hooks.peek()?;
         let (project, access) = place();
@@ -51,7 +55,9 @@ fn wants(hook: &Hook, event: &EventKind) -> bool {
         return false;
     }
     match event {
-        EventKind::ToolCall(call) | EventKind::ToolResult(ToolResult { call, .. }) if !hook.tools.is_empty() => {
+        EventKind::ToolCall(call) | EventKind::ToolResult(ToolResult { call, .. })
+            if !hook.tools.is_empty() =>
+        {
             let kind = serde_json::json!(call.kind);
             hook.tools.iter().any(|tool| *tool == call.name || kind == *tool)
         }

@@ -83,7 +83,9 @@ impl Keeper {
         while let Some(request) = self.queue.pop_front() {
             match &mut self.state {
                 _ if request.caller.is_closed() => {}
-                State::Running(worker) if worker.has_room(&self.settings) => worker.send(request, &self.settings),
+                State::Running(worker) if worker.has_room(&self.settings) => {
+                    worker.send(request, &self.settings)
+                }
                 State::Stopped => match Worker::spawn(&mut self.command, &self.settings, self.tail.clone()) {
                     Ok(worker) => {
                         self.state = State::Running(Box::new(worker));

@@ -164,8 +164,12 @@ impl Worker {
             Err(BadFrame { id: Some(id), refusal }) => match (self.owes(&id), refusal.code) {
                 (true, Code::TooLarge) => self.settle(&id, Err(Error::BadReply(refusal.error))),
                 // It may be a log line, so the reply may yet come. If none does, this is the likely cause.
-                (true, _) => self.tail.push(b"\n(a line on stdout had the request's id, but was no valid reply)\n"),
-                (false, Code::InvalidParams | Code::TooLarge) => self.reply(&Reply::refused(Some(id), refusal)),
+                (true, _) => {
+                    self.tail.push(b"\n(a line on stdout had the request's id, but was no valid reply)\n")
+                }
+                (false, Code::InvalidParams | Code::TooLarge) => {
+                    self.reply(&Reply::refused(Some(id), refusal))
+                }
                 (false, _) => {}
             },
             _ => {}
