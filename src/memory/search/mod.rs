@@ -1,9 +1,15 @@
 //! Finds memories: embedding, the vector and keyword indexes, and ranking. The indexes are caches of a
 //! [`Source`], and nothing here knows how that is stored.
 
+mod embed;
+mod language;
+mod priority;
+
 use std::{collections::HashSet, io, path::Path, sync::Arc};
 
 use crate::protocol::{Explanation, Hit, Memory, MemoryId, ModelState, ProjectNumber};
+
+pub use embed::{fetch_model, model_problem};
 
 /// A memory's place in its project, from 1, in order of arrival. Never used twice.
 pub type Serial = u64;
@@ -113,14 +119,4 @@ impl Search {
 
     /// Stops background work within about 50 ms. Afterwards nothing holds the source or writes to the folder.
     pub fn close(self) {}
-}
-
-/// Makes sure that the model's files are in `models`, with a progress bar on a terminal if they must be fetched.
-pub fn fetch_model(_models: &Path, _model: Option<&str>) -> io::Result<()> {
-    Ok(()) // UNBUILT
-}
-
-/// Why the model can't be used from `models` as things stand, with the remedy. Fetches nothing.
-pub fn model_problem(_models: &Path, _model: Option<&str>) -> Option<String> {
-    None // UNBUILT
 }

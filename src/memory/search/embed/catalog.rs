@@ -1,0 +1,147 @@
+//! Which files make up a model, and where they may lie.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufRead, BufReader},
+    path::{Path, PathBuf},
+};
+
+use fastembed::{EmbeddingModel, TextEmbedding};
+use sha2::{Digest, Sha256};
+
+/// The model that the config names.
+#[derive(Debug, Clone)]
+pub struct Choice {
+    pub name: String,
+    pub dimensions: usize,
+    /// `None` for the default model, which rten runs.
+    pub fastembed: Option<EmbeddingModel>,
+    /// On Hugging Face, as `owner/name`.
+    pub repository: String,
+    pub revision: &'static str,
+    /// The network comes first, and the tokenizer second.
+    pub files: Vec<ModelFile>,
+}
+
+#[derive(Debug, Clone)]
+pub struct ModelFile {
+    /// Its path in the repository.
+    pub name: String,
+    pub sha256: Option<&'static str>,
+}
+
+/// A model's file on this disk.
+pub struct Located {
+    pub path: PathBuf,
+    pub sha256: Option<&'static str>,
+}
+
+const DEFAULT_NAME: &str = "all-MiniLM-L6-v2";
+const DEFAULT_REVISION: &str = "751bff37182d3f1213fa05d7196b954e230abad9";
+const DEFAULT_FILES: [(&str, &str); 2] = [
+    ("onnx/model_quantized.onnx", "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"),
+    ("tokenizer.json", "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0"),
+];
+const TOKENIZER_FILES: [&str; 4] =
+    ["tokenizer.json", "config.json", "special_tokens_map.json", "tokenizer_config.json"];
+
+impl Choice {
+    /// Takes fastembed's own name for a model, or that of its repository.
+    pub fn named(name: Option<&str>) -> io::Result<Self> {
+        let Some(name) = name.filter(|name| !name.eq_ignore_ascii_case(DEFAULT_NAME)) else {
+            return Ok(Self::default());
+        };
+        let mut known = TextEmbedding::list_supported_models();
+        known.sort_by_cached_key(|info| format!("{:?}", info.model));
+        let names: Vec<_> = known.iter().map(|info| format!("{:?}", info.model)).collect();
+        let (info, own_name) = (known.iter().zip(&names))
+            .find(|(info, own)| own.eq_ignore_ascii_case(name) || info.model_code.eq_ignore_ascii_case(name))
+            .ok_or_else(|| {
+                io::Error::other(format!(
+                    "fastembed has no model {name:?}; remove `model` from config.toml, or name one of {}",
+                    names.join(", ")
+                ))
+            })?;
+        let files = [info.model_file.as_str()].into_iter().chain(TOKENIZER_FILES);
+        let files = files.chain(info.additional_files.iter().map(String::as_str));
+        Ok(Self {
+            name: own_name.clone(),
+            dimensions: info.dim,
+            fastembed: Some(info.model.clone()),
+            repository: info.model_code.clone(),
+            revision: "main",
+            files: files.map(|name| ModelFile { name: name.to_owned(), sha256: None }).collect(),
+        })
+    }
+
+    /// Fails if what runs this model is not installed.
+    pub fn check_runtime(&self) -> io::Result<()> {
+        if self.fastembed.is_some() { super::other::load_runtime() } else { Ok(()) }
+    }
+
+    /// Where downloads go.
+    pub fn folder(&self, models: &Path) -> PathBuf {
+        models.join(&self.repository)
+    }
+
+    /// Every file, in the order of `files`.
+    pub fn locate(&self, models: &Path) -> io::Result<Vec<Located>> {
+        let missing = || io::Error::new(io::ErrorKind::NotFound, self.missing(models));
+        self.files.iter().map(|file| self.locate_file(models, file).ok_or_else(missing)).collect()
+    }
+
+    /// Looks where a download, a clone, Hugging Face's own client or a person would put the file.
+    pub fn locate_file(&self, models: &Path, file: &ModelFile) -> Option<Located> {
+        let mut folders = vec![self.folder(models), models.join(Path::new(&self.repository).file_name()?)];
+        let snapshots = models.join(format!("models--{}/snapshots", self.repository.replace('/', "--")));
+        folders.extend(fs::read_dir(snapshots).into_iter().flatten().flatten().map(|entry| entry.path()));
+        // Only a hash can tell whose loose files these are.
+        folders.extend(file.sha256.map(|_| models.to_owned()));
+        let bare = Path::new(&file.name).file_name()?;
+        let mut paths = folders.iter().flat_map(|folder| [folder.join(&file.name), folder.join(bare)]);
+        Some(Located { path: paths.find(|path| path.is_file())?, sha256: file.sha256 })
+    }
+
+    /// Says that the model is missing, and how to supply it by hand.
+    pub fn missing(&self, models: &Path) -> String {
+        let files: Vec<_> = self.files.iter().map(|file| file.name.as_str()).collect();
+        format!(
+            "the model {} is not downloaded; go online, or copy {} from https://huggingface.co/{} into {}",
+            self.name,
+            files.join(" and "),
+            self.repository,
+            self.folder(models).display()
+        )
+    }
+}
+
+impl Default for Choice {
+    fn default() -> Self {
+        Self {
+            name: DEFAULT_NAME.to_owned(),
+            dimensions: 384,
+            fastembed: None,
+            repository: format!("Xenova/{DEFAULT_NAME}"),
+            revision: DEFAULT_REVISION,
+            files: DEFAULT_FILES.map(|(name, hash)| ModelFile { name: name.into(), sha256: Some(hash) }).into(),
+        }
+    }
+}
+
+impl Located {
+    /// Fails unless the file has its pinned hash, where it has one.
+    pub fn verify(&self) -> io::Result<()> {
+        let Some(pinned) = self.sha256 else { return Ok(()) };
+        let mut file = BufReader::with_capacity(1 << 16, File::open(&self.path)?);
+        let mut hasher = Sha256::new();
+        while let length @ 1.. = file.fill_buf()?.len() {
+            hasher.update(file.buffer());
+            file.consume(length);
+        }
+        if hex::encode(hasher.finalize()) == pinned {
+            return Ok(());
+        }
+        let path = self.path.display();
+        Err(io::Error::other(format!("{path} is damaged or another file: its SHA-256 must be {pinned}")))
+    }
+}
