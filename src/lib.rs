@@ -41,6 +41,8 @@ pub mod import;
 #[doc(hidden)]
 pub mod link;
 #[cfg(feature = "full")]
+mod logging;
+#[cfg(feature = "full")]
 #[doc(hidden)]
 pub mod mcp;
 #[cfg(feature = "full")]
@@ -55,6 +57,8 @@ pub mod owner;
 #[cfg(feature = "full")]
 #[doc(hidden)]
 pub mod project;
+#[cfg(feature = "full")]
+mod readiness;
 #[cfg(feature = "full")]
 #[doc(hidden)]
 pub mod redact;

@@ -28,7 +28,7 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(project: Option<&Path>, json: bool) -> Result<Self> {
+    pub fn new(home: Home, project: Option<&Path>, json: bool) -> Result<Self> {
         let folder = match project {
             Some(folder) => {
                 folder.canonicalize().with_context(|| format!("--project {}", folder.display()))?
@@ -36,7 +36,6 @@ impl Context {
             None => env::current_dir().context("the current folder is gone; change to another")?,
         };
         ensure!(folder.is_dir(), "--project {} is not a folder", folder.display());
-        let home = Home::from_env()?;
         let config = Config::load(&home.config_file);
         let link = Link::new(home.clone());
         Ok(Self { home, config, folder, folder_is_explicit: project.is_some(), json, link })

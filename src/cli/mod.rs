@@ -5,15 +5,23 @@ mod gateway;
 mod guard;
 mod import;
 mod memory;
+mod owner;
 mod setup;
+mod status;
 mod tools;
 
-use std::{io, path::PathBuf, process::ExitCode};
+use std::{env, io, path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use self::context::Context;
+use crate::{
+    config::Home,
+    logging,
+    protocol::{Code, Refusal},
+    worker::{self, hook},
+};
 
 /// Local memory and a guard against accidents, for coding agents.
 #[derive(Debug, Parser)]
@@ -43,11 +51,40 @@ enum Command {
     Gateway(gateway::Command),
     #[command(flatten)]
     Tools(tools::Command),
+    /// Show the owner, the counts, the embedding backlog and any problem
+    Status,
+    /// Run the owner of the store in the foreground
+    Serve(owner::Serve),
+    /// End the owner. Nothing is lost, and the next request starts another
+    Stop,
+    /// Answer an agent's events, one JSON frame a line, until stdin ends
+    Worker(worker::Options),
+    /// Answer one event from stdin
+    Hook(hook::Options),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
 
+/// Answer one event from stdin
+#[derive(Debug, Parser)]
+#[command(name = "tenter hook", bin_name = "tenter hook")]
+struct HookCli {
+    #[command(flatten)]
+    options: hook::Options,
+}
+
 pub fn main() -> ExitCode {
+    // Parsed apart: it is quicker, and a bad flag must not block the agent as clap's exit status would.
+    if env::args_os().nth(1).is_some_and(|command| command == "hook") {
+        match HookCli::try_parse_from(env::args_os().skip(1)) {
+            Ok(cli) => hook::run(&cli.options),
+            Err(error) if error.use_stderr() => {
+                hook::reply(Err(Refusal::new(Code::InvalidParams, error.to_string())))
+            }
+            Err(help) => drop(help.print()),
+        }
+        return ExitCode::SUCCESS;
+    }
     match run(Cli::parse()) {
         Ok(status) => status,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -59,14 +96,24 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
-    let context = Context::new(cli.project.as_deref(), cli.json)?;
+    let home = Home::from_env()?;
+    logging::start(&home);
+    let context = || Context::new(home.clone(), cli.project.as_deref(), cli.json);
     match cli.command {
-        Command::Setup(command) => command.run(&context),
-        Command::Memory(command) => command.run(&context),
-        Command::Import(command) => command.run(&context),
-        Command::Guard(command) => command.run(&context),
-        Command::Gateway(command) => command.run(&context),
-        Command::Tools(command) => command.run(&context),
+        Command::Status => status::run(&context()?),
+        Command::Serve(serve) => serve.run(&context()?),
+        Command::Stop => owner::stop(&context()?),
+        Command::Worker(options) => match worker::run(&home, &options)? {},
+        Command::Hook(options) => {
+            hook::run(&options);
+            Ok(ExitCode::SUCCESS)
+        }
+        Command::Setup(command) => command.run(&context()?),
+        Command::Memory(command) => command.run(&context()?),
+        Command::Import(command) => command.run(&context()?),
+        Command::Guard(command) => command.run(&context()?),
+        Command::Gateway(command) => command.run(&context()?),
+        Command::Tools(command) => command.run(&context()?),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "tenter", &mut script);

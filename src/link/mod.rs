@@ -1,39 +1,169 @@
-//! The handle that callers use to reach memory.
+//! The handle that callers use to reach memory and the hosted hooks, wherever those run.
 
-use serde::de::DeserializeOwned;
+mod connection;
+mod deadline;
+mod local;
 
-use crate::{
-    config::{Config, Home},
-    memory::Service,
-    owner::OwnerStatus,
-    protocol::{Answer, Refusal, Request, read_answer},
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
 };
 
-/// Reaches the owner, and starts one if there is none. Many threads may share it.
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+
+use self::{
+    deadline::Cutoff,
+    local::{Local, Role},
+};
+use crate::{
+    config::Home,
+    digest::random_id,
+    hooks::{Job, Report},
+    owner::{
+        Ending, OwnerStatus,
+        spool::{Spool, may_succeed_later},
+    },
+    protocol::{
+        Answer, Code, Memory, MemoryKind, Observation, Operation, Outcome, ProjectRef, Refusal, Remember,
+        Request, Scope, answer, read_answer,
+    },
+    redact::redact,
+};
+
+/// Reaches the owner, and finds or starts another when that one goes. Many threads may share it.
+#[derive(Clone)]
 pub struct Link {
-    home: Home,
+    local: Arc<Local>,
+    spool: Arc<Spool>,
+    cutoff: Cutoff,
 }
 
 impl Link {
+    /// A link that starts a detached owner if there is none.
     pub fn new(home: Home) -> Self {
-        Self { home }
+        Self {
+            spool: Arc::new(Spool::of_owner(&home)),
+            local: Arc::new(Local::new(home)),
+            cutoff: Cutoff::default(),
+        }
     }
 
-    /// Sends a request for someone who can wait, again if the owner changes meanwhile.
-    pub fn send(&self, request: Request) -> Answer {
-        let config = Config::load(&self.home.config_file); // UNBUILT
-        let service = Service::open(&self.home, &config)?;
-        let answer = service.handle(&config, request);
-        service.close();
-        answer
+    /// Sends a request for someone who can wait. A note that finds no owner is spooled.
+    pub fn send(&self, mut request: Request) -> Answer {
+        let patience = match &mut request.operation {
+            Operation::Remember(note) => {
+                // Fixed before the first attempt, so that every attempt writes the same note.
+                note.id.get_or_insert_with(random_id);
+                note.time.get_or_insert_with(Timestamp::now);
+                note.text = redact(&note.text).into_owned();
+                Duration::from_secs(10)
+            }
+            Operation::Forget(_) | Operation::Import { .. } => Duration::from_secs(300),
+            _ => Duration::from_secs(10),
+        };
+        match (self.local.send(&request, &self.cutoff.or_at(Instant::now() + patience)), &request.operation) {
+            (Err(refusal), Operation::Remember(note))
+                if refusal.code == Code::Unavailable && can_wait(note) =>
+            {
+                self.spool.push(&request).map_err(|error| unspooled(&refusal, &error))?;
+                answer(&as_memory(note, &request.scope))
+            }
+            (answer, _) => answer,
+        }
     }
 
     pub fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T, Refusal> {
         read_answer(self.send(request))
     }
 
+    /// Tells memory of an event by `deadline`, or spools it. An error is a fault that the user should hear of.
+    pub fn observe(
+        &self,
+        observation: Observation,
+        scope: Scope,
+        deadline: Instant,
+    ) -> Result<Outcome, Refusal> {
+        let mut request = Request { operation: Operation::Observe(observation), scope };
+        let refusal = match self.local.send_unless_stalled(&request, &self.cutoff.or_at(deadline)) {
+            Err(refusal) if may_succeed_later(&refusal) => refusal,
+            answer => return read_answer(answer),
+        };
+        if let Operation::Observe(observation) = &mut request.operation {
+            observation.context_limit = 0;
+        }
+        if request.operation.writes() {
+            self.spool.push(&request).map_err(|error| unspooled(&refusal, &error))?;
+        }
+        if refusal.code == Code::Unavailable { Ok(Outcome::default()) } else { Err(refusal) }
+    }
+
+    /// Tells memory of an event that holds nothing to keep, without waiting for the store to open.
+    pub fn announce(&self, observation: Observation, scope: Scope, deadline: Instant) {
+        let request = Request { operation: Operation::Observe(observation), scope };
+        self.local.post(&request, &self.cutoff.or_at(deadline));
+    }
+
+    /// Has the owner run hosted hooks. `None` if it certainly did not get the job, so the caller may run it.
+    pub fn run_hooks(&self, job: &Job) -> Option<Vec<Report>> {
+        self.local.run_hooks(job, &self.cutoff)
+    }
+
     /// `None` if no owner runs. Starts none.
     pub fn owner_status(&self) -> Result<Option<OwnerStatus>, Refusal> {
-        Ok(None) // UNBUILT
+        self.local.status()
     }
+
+    /// Ends the owner's role, and returns its pid once the store is free. `None` if no owner ran.
+    pub fn stop_owner(&self) -> Result<Option<u32>, Refusal> {
+        self.local.stop()
+    }
+
+    /// Lets this process be the owner from now on, and takes the role at once if it is free.
+    pub fn offer_to_own(&self, take_now: bool) {
+        self.local.set_role(Role::MayOwn);
+        if take_now {
+            let _ = self.local.provide_owner();
+        }
+    }
+
+    /// Gives up the role if this process holds it, and takes it no sooner than `meanwhile` returns.
+    pub fn give_up_role<T>(&self, ending: Ending, meanwhile: impl FnOnce() -> T) -> T {
+        self.local.give_up_role(ending, meanwhile)
+    }
+
+    /// Ends all waiting at that time, in requests under way too: the process is about to exit.
+    pub fn cut_off(&self, at: Instant) {
+        self.cutoff.set(at);
+    }
+
+    pub fn cutoff(&self) -> Option<Instant> {
+        self.cutoff.get()
+    }
+}
+
+/// Whether the store would surely accept the note, so that spooling it may count as keeping it.
+fn can_wait(note: &Remember) -> bool {
+    note.replaces.is_none() && !note.text.trim().is_empty() && note.text.len() <= 64 * 1024
+}
+
+fn as_memory(note: &Remember, scope: &Scope) -> Memory {
+    let project = match &scope.project {
+        Some(ProjectRef::Described(project)) if !note.global => project.name.clone(),
+        _ => "global".to_owned(),
+    };
+    Memory {
+        id: note.id.unwrap_or_default(),
+        kind: MemoryKind::Note,
+        text: note.text.clone(),
+        time: note.time.unwrap_or_default(),
+        project,
+        author: Some(scope.author),
+        pinned: note.pinned,
+        ..Memory::default()
+    }
+}
+
+fn unspooled(refusal: &Refusal, error: &std::io::Error) -> Refusal {
+    Refusal::new(Code::StoreUnavailable, format!("nothing new is being remembered: {refusal}, and {error}"))
 }

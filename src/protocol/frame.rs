@@ -3,7 +3,7 @@ use std::{borrow::Cow, fmt};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{
     Deserialize, Deserializer, Serialize,
-    de::{IgnoredAny, MapAccess, Visitor},
+    de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor},
 };
 use serde_json::{Value, value::RawValue};
 
@@ -33,6 +33,14 @@ pub struct Call {
     pub params: Value,
     /// Sent between tenter's own processes. Doors that face an agent ignore it.
     pub scope: Option<Box<Scope>>,
+}
+
+impl Call {
+    pub fn read_params<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+        T::deserialize(&self.params).map_err(|error| {
+            Refusal::new(Code::InvalidParams, format!("the params of `{}` are wrong: {error}", self.op))
+        })
+    }
 }
 
 /// A line that is no frame, with its id if that could be recovered.

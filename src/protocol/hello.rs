@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Code, Refusal};
+use super::{Call, Code, Refusal};
 
 /// The version of the frames. It changes only when an old peer would misread them.
 pub const PROTOCOL: u64 = 1;
@@ -25,6 +25,14 @@ pub struct Hello {
 }
 
 impl Hello {
+    /// Reads the first `hello` of a channel, and refuses a second.
+    pub fn from_call(call: &Call, already_greeted: bool) -> Result<Self, Refusal> {
+        if already_greeted {
+            return Err(Refusal::new(Code::DuplicateHello, "this channel has had its `hello` already"));
+        }
+        call.read_params()
+    }
+
     pub fn check_protocol(&self) -> Result<(), Refusal> {
         let Some(theirs) = self.protocol.filter(|&theirs| theirs != PROTOCOL) else { return Ok(()) };
         let remedy = if theirs > PROTOCOL {

@@ -23,7 +23,10 @@ impl LowPriority {
     }
 }
 
-#[expect(unsafe_code, reason = "nix wraps neither call; they take plain numbers and affect this thread alone")]
+#[expect(
+    unsafe_code,
+    reason = "nix wraps neither call; they take plain numbers and affect this thread alone"
+)]
 fn lower_this_thread() {
     #[cfg(target_os = "linux")]
     unsafe {

@@ -123,7 +123,9 @@ impl Default for Choice {
             fastembed: None,
             repository: format!("Xenova/{DEFAULT_NAME}"),
             revision: DEFAULT_REVISION,
-            files: DEFAULT_FILES.map(|(name, hash)| ModelFile { name: name.into(), sha256: Some(hash) }).into(),
+            files: DEFAULT_FILES
+                .map(|(name, hash)| ModelFile { name: name.into(), sha256: Some(hash) })
+                .into(),
         }
     }
 }

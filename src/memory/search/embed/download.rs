@@ -17,7 +17,8 @@ const PATIENCE: Option<Duration> = Some(Duration::from_secs(30));
 
 /// Downloads the files that are missing or damaged. A file appears whole or not at all.
 pub fn fetch(models: &Path, choice: &Choice) -> io::Result<()> {
-    let lacks = |file: &&ModelFile| choice.locate_file(models, file).is_none_or(|file| file.verify().is_err());
+    let lacks =
+        |file: &&ModelFile| choice.locate_file(models, file).is_none_or(|file| file.verify().is_err());
     if !choice.files.iter().any(|file| lacks(&file)) {
         return Ok(());
     }

@@ -56,7 +56,8 @@ impl MiniLm {
         ];
         let pool = low.map_or(&self.pool, LowPriority::pool);
         let options = RunOptions::default().with_thread_pool(Some(pool.clone()));
-        let [states] = self.network.run_n(inputs, [node("last_hidden_state")?], Some(options)).map_err(failure)?;
+        let [states] =
+            self.network.run_n(inputs, [node("last_hidden_state")?], Some(options)).map_err(failure)?;
         let states: NdTensor<f32, 3> = states.try_into().map_err(failure)?;
         let mut sum = vec![0.0; states.size(2)];
         for state in states.into_data().chunks_exact(sum.len()) {

@@ -38,7 +38,8 @@ impl Embedder {
         let Some(model) = &choice.fastembed else {
             return Ok(Self { engine: Engine::MiniLm(Box::new(MiniLm::load(&files)?)), baseline: 0.0 });
         };
-        let mut embedder = Self { engine: Engine::Other(Box::new(Other::load(model, &files)?)), baseline: 0.0 };
+        let mut embedder =
+            Self { engine: Engine::Other(Box::new(Other::load(model, &files)?)), baseline: 0.0 };
         embedder.baseline = embedder.measure_baseline()?;
         Ok(embedder)
     }

@@ -47,7 +47,10 @@ impl Other {
 /// Must come before any other use of ort, which panics without its library.
 pub fn load_runtime() -> io::Result<()> {
     static NO_TELEMETRY: Once = Once::new();
-    #[expect(unsafe_code, reason = "ONNX Runtime reports to its maker unless it finds this in the environment")]
+    #[expect(
+        unsafe_code,
+        reason = "ONNX Runtime reports to its maker unless it finds this in the environment"
+    )]
     NO_TELEMETRY.call_once(|| unsafe { env::set_var("ORT_DISABLE_TELEMETRY", "1") });
     let usual = format!("{}onnxruntime{}", env::consts::DLL_PREFIX, env::consts::DLL_SUFFIX);
     let library = env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty()).unwrap_or(usual.into());

@@ -1,0 +1,134 @@
+//! `status`: what runs and what is stored. It starts no owner.
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::Result;
+use indicatif::HumanBytes;
+use serde::Serialize;
+
+use super::context::Context;
+use crate::{
+    access::Access,
+    hooks::HookStatus,
+    owner::{self, OwnerLock, spool},
+    protocol::{ModelState, Operation, Stats, VERSION},
+};
+
+#[derive(Debug, Serialize)]
+struct Status {
+    version: &'static str,
+    home: PathBuf,
+    owner_pid: Option<u32>,
+    owner_version: Option<String>,
+    socket: Option<PathBuf>,
+    project: String,
+    memory: Access,
+    /// Without an owner, as the last one left them, and `memories` covers all projects.
+    store: Option<Stats>,
+    spool: spool::Usage,
+    hooks: Vec<HookStatus>,
+    problems: Vec<String>,
+}
+
+pub fn run(context: &Context) -> Result<ExitCode> {
+    context.print(&gather(context), describe)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn gather(context: &Context) -> Status {
+    let mut status = Status {
+        version: VERSION,
+        home: context.home.state.clone(),
+        owner_pid: None,
+        owner_version: None,
+        socket: None,
+        project: context.project().name,
+        memory: context.access(),
+        store: None,
+        spool: spool::Usage::default(),
+        hooks: Vec::new(),
+        problems: context.config.problem.iter().cloned().collect(),
+    };
+    match context.link.owner_status() {
+        Ok(Some(owner)) => {
+            match context.ask(Operation::Stats {}) {
+                Ok(stats) => status.store = Some(stats),
+                Err(error) => status.problems.push(error.to_string()),
+            }
+            status.problems.extend(owner.store_problem);
+            (status.owner_pid, status.owner_version) = (Some(owner.pid), Some(owner.version));
+            (status.socket, status.hooks) = (Some(owner.socket), owner.hooks);
+        }
+        Ok(None) => {
+            status.store = owner::last_stats(&context.home);
+            status.problems.extend(owner::disk_problem(&context.home));
+        }
+        Err(refusal) => {
+            status.owner_pid = OwnerLock::holder(&context.home);
+            status.problems.push(refusal.error);
+        }
+    }
+    status.problems.extend(status.store.iter().flat_map(|stats| stats.problems.clone()));
+    status.spool = spool::usage(&context.home);
+    if status.spool.full {
+        status.problems.push("the spool is full, so nothing new is being remembered".to_owned());
+    }
+    status.problems.dedup();
+    status
+}
+
+fn describe(status: &Status) -> String {
+    let owner = match (status.owner_pid, &status.socket) {
+        (Some(pid), Some(socket)) => format!("pid {pid}, on {}", socket.display()),
+        (Some(pid), None) => format!("pid {pid}, not answering"),
+        (None, _) => "none; one starts when it is needed".to_owned(),
+    };
+    let memory = match status.memory {
+        Access::On => "on",
+        Access::ReadOnly => "read-only",
+        Access::Off => "off",
+    };
+    let mut rows = vec![
+        ("home", status.home.display().to_string()),
+        ("owner", owner),
+        ("project", format!("{} (memory is {memory})", status.project)),
+    ];
+    if let Some(stats) = &status.store {
+        rows.extend(describe_store(stats, status.owner_pid.is_some()));
+    }
+    if status.spool.writes > 0 {
+        rows.push((
+            "spool",
+            format!("{} writes wait ({})", status.spool.writes, HumanBytes(status.spool.bytes)),
+        ));
+    }
+    rows.extend(status.hooks.iter().map(|hook| {
+        let HookStatus { hook, calls, failures, mean_ms, last_error, .. } = hook;
+        let error = last_error.as_ref().map(|error| format!("; last error: {error}")).unwrap_or_default();
+        ("hook", format!("{hook}: {calls} calls, {failures} failed, {mean_ms:.1} ms each{error}"))
+    }));
+    rows.extend(status.problems.iter().map(|problem| ("problem", problem.clone())));
+    rows.iter().map(|(name, value)| format!("{name:<9} {value}\n")).collect()
+}
+
+fn describe_store(stats: &Stats, is_live: bool) -> [(&'static str, String); 4] {
+    let all = format!("{} in all {} projects", stats.total_memories, stats.projects);
+    let memories = if is_live {
+        format!("{} here, {all}", stats.memories)
+    } else {
+        format!("{all}, when the last owner left")
+    };
+    let state = match &stats.model_state {
+        ModelState::Unavailable(why) => format!("unavailable: {why}"),
+        _ if !is_live => "not loaded".to_owned(),
+        ModelState::Loading => "loading".to_owned(),
+        ModelState::Downloading => "downloading".to_owned(),
+        ModelState::Ready => "ready".to_owned(),
+    };
+    [
+        ("memories", memories),
+        ("disk", HumanBytes(stats.disk_bytes).to_string()),
+        ("model", format!("{}, {state}; {} wait to be embedded", stats.model, stats.backlog)),
+        ("injected", format!("{} times, {} of text", stats.injections, HumanBytes(stats.injected_bytes))),
+    ]
+}
