@@ -1,8 +1,113 @@
 //! Takes secrets out of text.
+//!
+//! Each submodule finds one kind of secret. They are plain scanners, since compiling patterns would cost a
+//! one-shot hook more than all its other work. A scanner that declines has looked at a bounded number of
+//! bytes, and one that accepts skips what it took, so the time is linear.
 
-use std::borrow::Cow;
+mod blocks;
+mod commands;
+mod headers;
+mod named;
+mod names;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod urls;
+mod value;
+
+use std::{borrow::Cow, ops::Range};
+
+/// What stands in a secret's place.
+pub const MARKER: &str = "[redacted]";
 
 /// `text` with each secret replaced by a marker. Redacting twice is the same as once.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    Cow::Borrowed(text) // UNBUILT
+    let mut text = Cow::Borrowed(text);
+    // A marker changes what its neighbours look like, so look again until nothing is left.
+    for _ in 0..MOST_ROUNDS {
+        let secrets = find_secrets(&text);
+        if secrets.is_empty() {
+            break;
+        }
+        text = Cow::Owned(replace(&text, secrets));
+    }
+    text
+}
+
+const MOST_ROUNDS: usize = 8;
+
+/// The bytes of one secret. Both ends lie between characters.
+type Span = Range<usize>;
+
+fn find_secrets(text: &str) -> Vec<Span> {
+    let mut secrets = Vec::new();
+    blocks::find_private(text, &mut secrets);
+    blocks::find_keys(text, &mut secrets);
+    tokens::find(text, &mut secrets);
+    urls::find(text, &mut secrets);
+    find_after_words(text, &mut secrets);
+    secrets.retain(|secret| !secret.is_empty() && &text[secret.clone()] != MARKER);
+    secrets
+}
+
+/// Finds the secrets that a word announces: a header, a field, a variable or a flag.
+fn find_after_words(text: &str, secrets: &mut Vec<Span>) {
+    let bytes = text.as_bytes();
+    let mut command = commands::Command::default();
+    let mut at = 0;
+    while let Some(&byte) = bytes.get(at) {
+        if !is_word(byte) {
+            if matches!(byte, b'\n' | b';' | b'|') {
+                command = commands::Command::default();
+            }
+            at += match &bytes[at..] {
+                [b'\\', b'\r', b'\n', ..] => 3,
+                [b'\\', b'\n' | b'n' | b'r' | b't', ..] => 2,
+                _ => 1,
+            };
+            continue;
+        }
+        let word = at..run_end(text, at, is_word);
+        let secret = command
+            .secret_after(text, &word)
+            .or_else(|| headers::secret_after(text, &word))
+            .or_else(|| named::secret_after(text, &word));
+        at = secret.as_ref().map_or(word.end, |secret| secret.end.max(word.end));
+        secrets.extend(secret);
+    }
+}
+
+fn replace(text: &str, mut secrets: Vec<Span>) -> String {
+    secrets.sort_by_key(|secret| secret.start);
+    let mut clean = String::with_capacity(text.len());
+    let mut done = 0;
+    for secret in secrets {
+        if secret.start >= done {
+            clean.push_str(&text[done..secret.start]);
+            clean.push_str(MARKER);
+        }
+        done = done.max(secret.end);
+    }
+    clean + &text[done..]
+}
+
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
+}
+
+/// Where the run of bytes that `belongs` accepts ends.
+fn run_end(text: &str, start: usize, belongs: impl Fn(u8) -> bool) -> usize {
+    text.as_bytes()[start..].iter().position(|&byte| !belongs(byte)).map_or(text.len(), |length| start + length)
+}
+
+fn skip_blanks(text: &str, start: usize) -> usize {
+    run_end(text, start, |byte| byte == b' ' || byte == b'\t')
+}
+
+fn starts_with_any_case(text: &str, prefix: &str) -> bool {
+    text.as_bytes().get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
+}
+
+fn is_one_of(word: &str, list: &[&str]) -> bool {
+    list.iter().any(|listed| listed.eq_ignore_ascii_case(word))
 }
