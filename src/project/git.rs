@@ -30,14 +30,21 @@ pub struct GitConfig {
 impl Worktree {
     /// The nearest worktree around a resolved path. A repository of dotfiles holds only the home folder itself.
     pub fn holding(folder: &Path) -> Option<Self> {
-        folder.ancestors().find_map(Self::at).filter(|found| found.top == folder || !plain::is_home_or_above(&found.top))
+        folder
+            .ancestors()
+            .find_map(Self::at)
+            .filter(|found| found.top == folder || !plain::is_home_or_above(&found.top))
     }
 
     /// The worktree whose top is this folder.
     pub fn at(top: &Path) -> Option<Self> {
         let entry = top.join(".git");
         if fs::metadata(&entry).ok()?.is_dir() {
-            return entry.join("HEAD").exists().then(|| Self { top: top.to_owned(), git: entry.clone(), common: entry });
+            return entry.join("HEAD").exists().then(|| Self {
+                top: top.to_owned(),
+                git: entry.clone(),
+                common: entry,
+            });
         }
         let git = resolve(&top.join(read(&entry)?.strip_prefix("gitdir:")?.trim())).0;
         let common = match (read(&git.join("commondir")), git.parent()) {
@@ -52,8 +59,11 @@ impl Worktree {
     /// The repository whose git folder is this one.
     pub fn bare(git: &Path) -> Option<Self> {
         let top = if git.ends_with(".git") { git.parent()? } else { git };
-        (git.join("HEAD").is_file() && git.join("objects").is_dir())
-            .then(|| Self { top: top.to_owned(), git: git.to_owned(), common: git.to_owned() })
+        (git.join("HEAD").is_file() && git.join("objects").is_dir()).then(|| Self {
+            top: top.to_owned(),
+            git: git.to_owned(),
+            common: git.to_owned(),
+        })
     }
 
     /// `None` on a detached head, except during a rebase.

@@ -44,7 +44,8 @@ pub fn identify_past(folder: &Path, remote_url: Option<&str>) -> Project {
 /// else `folder`. It is spelled as `folder` is, where symbolic links allow.
 pub fn worktree_root(folder: &Path) -> PathBuf {
     let (real, _) = resolve(folder);
-    let top = Worktree::holding(&real).map_or_else(|| plain::top_of(&real).to_owned(), |worktree| worktree.top);
+    let top =
+        Worktree::holding(&real).map_or_else(|| plain::top_of(&real).to_owned(), |worktree| worktree.top);
     if real == folder {
         return top;
     }
@@ -81,7 +82,9 @@ fn describe(worktree: &Worktree, steps: usize) -> Project {
             let is_remote = source.top == source.common && project.remote.is_some();
             if is_remote { own(project.remote) } else { project }
         }
-        None if path.extension().is_some_and(|extension| extension == "git") => own(Some(remote::of_path(&path))),
+        None if path.extension().is_some_and(|extension| extension == "git") => {
+            own(Some(remote::of_path(&path)))
+        }
         None => named(path, None, None),
     }
 }

@@ -7,7 +7,10 @@ use super::resolve;
 /// The nearest folder at or above `folder` that is marked as a project's top, or else `folder`.
 pub fn top_of(folder: &Path) -> &Path {
     let nearest = |markers: &[&str]| {
-        folder.ancestors().find(|above| markers.iter().any(|marker| above.join(marker).exists())).filter(|top| !is_shared(top))
+        folder
+            .ancestors()
+            .find(|above| markers.iter().any(|marker| above.join(marker).exists()))
+            .filter(|top| !is_shared(top))
     };
     nearest(&TOP_MARKERS).or_else(|| nearest(&MANIFESTS)).unwrap_or(folder)
 }
@@ -34,7 +37,11 @@ const MANIFESTS: [&str; 9] = [
 /// A stray manifest in a folder of unrelated things, such as `~` or `/tmp`, must not make them one project.
 fn is_shared(folder: &Path) -> bool {
     const STICKY: u32 = 0o1000;
-    let collections = ["Desktop", "Documents", "Downloads", "Projects", "projects", "code", "dev", "repos", "src", "work"];
-    let is_collection = collections.iter().any(|name| folder.ends_with(name)) && folder.parent().is_some_and(is_home_or_above);
-    is_collection || is_home_or_above(folder) || fs::metadata(folder).is_ok_and(|found| found.mode() & STICKY != 0)
+    let collections =
+        ["Desktop", "Documents", "Downloads", "Projects", "projects", "code", "dev", "repos", "src", "work"];
+    let is_collection = collections.iter().any(|name| folder.ends_with(name))
+        && folder.parent().is_some_and(is_home_or_above);
+    is_collection
+        || is_home_or_above(folder)
+        || fs::metadata(folder).is_ok_and(|found| found.mode() & STICKY != 0)
 }

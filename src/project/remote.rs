@@ -41,5 +41,8 @@ pub fn of_path(repository: &Path) -> String {
 /// Cuts at the last `@`, since a password may hold an `@` or a `/` of its own.
 fn without_user(address: &str) -> &str {
     let has_user = address.split('/').next().is_some_and(|start| start.contains(['@', ':']));
-    address.rsplit_once('@').filter(|(_, rest)| has_user && rest.contains(['/', ':'])).map_or(address, |(_, rest)| rest)
+    address
+        .rsplit_once('@')
+        .filter(|(_, rest)| has_user && rest.contains(['/', ':']))
+        .map_or(address, |(_, rest)| rest)
 }

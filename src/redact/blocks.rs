@@ -66,7 +66,8 @@ fn armour_line(text: &str, at: usize) -> Option<(Span, bool)> {
 fn without_end(text: &str, begin: Span) -> Option<Span> {
     let mut start = begin.end;
     for line in head(&text[start..], 256).split_inclusive('\n') {
-        let is_header = ["Proc-Type:", "DEK-Info:", "Version:", "Comment:"].iter().any(|name| line.starts_with(name));
+        let is_header =
+            ["Proc-Type:", "DEK-Info:", "Version:", "Comment:"].iter().any(|name| line.starts_with(name));
         if !is_header && !line.trim().is_empty() {
             break;
         }

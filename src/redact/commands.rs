@@ -11,7 +11,8 @@ impl Command {
     pub fn secret_after(&mut self, text: &str, word: &Span) -> Option<Span> {
         let name = &text[word.clone()];
         if !name.starts_with('-') {
-            let logs_in = name == "login" && REGISTRY_CLIENTS.iter().any(|tool| text[..word.start].ends_with(tool));
+            let logs_in =
+                name == "login" && REGISTRY_CLIENTS.iter().any(|tool| text[..word.start].ends_with(tool));
             self.0 = if logs_in { Some(Flag::Short("-p")) } else { flag_of(name).or(self.0) };
             return None;
         }
@@ -51,9 +52,8 @@ enum Flag {
 
 fn flag_of(program: &str) -> Option<Flag> {
     Some(match program {
-        "mysql" | "mysqldump" | "mysqladmin" | "mysqlimport" | "mariadb" | "mariadb-dump" | "7z" | "unrar" => {
-            Flag::Attached
-        }
+        "mysql" | "mysqldump" | "mysqladmin" | "mysqlimport" | "mariadb" | "mariadb-dump" | "7z"
+        | "unrar" => Flag::Attached,
         "sshpass" | "mongo" | "mongosh" | "mongodump" | "mongorestore" => Flag::Short("-p"),
         "redis-cli" | "valkey-cli" => Flag::Short("-a"),
         "sqlcmd" | "mosquitto_pub" | "mosquitto_sub" | "zip" | "unzip" => Flag::Short("-P"),

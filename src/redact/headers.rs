@@ -16,7 +16,8 @@ pub fn secret_after(text: &str, word: &Span) -> Option<Span> {
     }
 }
 
-const SCHEMES: [&str; 9] = ["bearer", "basic", "token", "bot", "apikey", "api-key", "negotiate", "ntlm", "key"];
+const SCHEMES: [&str; 9] =
+    ["bearer", "basic", "token", "bot", "apikey", "api-key", "negotiate", "ntlm", "key"];
 
 fn value_start(text: &str, name: &Span) -> Option<usize> {
     let start = named::assignment(text, name)?.value_start;
@@ -29,9 +30,13 @@ fn authorization(text: &str, start: usize) -> Option<Span> {
     let after = skip_blanks(text, start + scheme.len());
     if is_one_of(scheme, &SCHEMES) && after > start + scheme.len() {
         // "Authorization: Bearer tokens are…" is a sentence.
-        credential(text, after, |token| token.len() >= 12 || !token.bytes().all(|byte| byte.is_ascii_alphabetic()))
-            .or_else(|| credential(text, after, |_| true).filter(|token| ends_header(&text[token.end..], token)))
-    } else if is_one_of(scheme, &["digest", "oauth", "aws4-hmac-sha256"]) && head(&text[after..], 32).contains('=') {
+        credential(text, after, |token| {
+            token.len() >= 12 || !token.bytes().all(|byte| byte.is_ascii_alphabetic())
+        })
+        .or_else(|| credential(text, after, |_| true).filter(|token| ends_header(&text[token.end..], token)))
+    } else if is_one_of(scheme, &["digest", "oauth", "aws4-hmac-sha256"])
+        && head(&text[after..], 32).contains('=')
+    {
         Some(after..run_end(text, after, |byte| !b"\r\n'".contains(&byte)))
     } else {
         credential(text, start, |token| token.len() >= 8 && value::looks_random(token))
@@ -62,7 +67,10 @@ fn cookies(text: &str, start: usize) -> Option<Span> {
             break;
         }
         let content = value::read(text, next + length + 1, b";");
-        if end.is_none() && value::is_placeholder(content.judged) && !content.judged.starts_with(super::MARKER) {
+        if end.is_none()
+            && value::is_placeholder(content.judged)
+            && !content.judged.starts_with(super::MARKER)
+        {
             break;
         }
         let after = content.span(text).end + content.quote.map_or(0, str::len);

@@ -97,7 +97,10 @@ fn is_word(byte: u8) -> bool {
 
 /// Where the run of bytes that `belongs` accepts ends.
 fn run_end(text: &str, start: usize, belongs: impl Fn(u8) -> bool) -> usize {
-    text.as_bytes()[start..].iter().position(|&byte| !belongs(byte)).map_or(text.len(), |length| start + length)
+    text.as_bytes()[start..]
+        .iter()
+        .position(|&byte| !belongs(byte))
+        .map_or(text.len(), |length| start + length)
 }
 
 fn skip_blanks(text: &str, start: usize) -> usize {

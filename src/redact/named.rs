@@ -58,17 +58,23 @@ pub fn assignment(text: &str, name: &Span) -> Option<Assignment> {
     let sign_at = skip_blanks(text, at);
     let rest = &text[sign_at..];
     let typed = [": str =", ": string =", ": &str =", ": String ="];
-    let sign = typed.into_iter().chain([":=", "=>", "==", "::", ":**", "=", ":", "："]).find(|sign| rest.starts_with(sign))?;
+    let sign = typed
+        .into_iter()
+        .chain([":=", "=>", "==", "::", ":**", "=", ":", "："])
+        .find(|sign| rest.starts_with(sign))?;
     // `${PASSWORD:-…}` and `${PASSWORD:?…}` are the shell's.
     if matches!(sign, "==" | "::") || (sign == ":" && text[..name.start].ends_with("${")) {
         return None;
     }
     let after = sign_at + sign.len();
     let is_tight = sign == "=" && sign_at == name.end;
-    let value_start = if is_tight && names::is_capitals(&text[name.clone()]) { after } else { skip_blanks(text, after) };
+    let value_start =
+        if is_tight && names::is_capitals(&text[name.clone()]) { after } else { skip_blanks(text, after) };
     let form = if is_tight && value_start == after { Form::Tight } else { Form::Spaced };
     // The quote in `grep "password=" file` closes a string.
-    let closes_string = value_start == after && value::opening_quote(&text[after..]).is_some_and(|quote| text[..name.start].ends_with(quote) && at == name.end);
+    let closes_string = value_start == after
+        && value::opening_quote(&text[after..])
+            .is_some_and(|quote| text[..name.start].ends_with(quote) && at == name.end);
     (!closes_string).then_some(Assignment { form, value_start })
 }
 
@@ -88,7 +94,9 @@ fn statement(text: &str, name: &Span) -> Option<Assignment> {
         let word = value::read(text, value_start, b"");
         let is_prose = word.quote.is_none() && is_one_of(word.judged, &AFTER_A_FLAG);
         (!is_prose).then_some(Assignment { form: Form::Tight, value_start })
-    } else if let Some(verb) = ["is: ", "is ", "was ", "to "].into_iter().find(|verb| starts_with_any_case(rest, verb)) {
+    } else if let Some(verb) =
+        ["is: ", "is ", "was ", "to "].into_iter().find(|verb| starts_with_any_case(rest, verb))
+    {
         Some(Assignment { form: Form::Statement, value_start: value_start + verb.len() })
     } else {
         Some(Assignment { form: Form::Mention, value_start })
@@ -96,19 +104,20 @@ fn statement(text: &str, name: &Span) -> Option<Assignment> {
 }
 
 const AFTER_A_FLAG: [&str; 17] = [
-    "flag", "option", "argument", "is", "was", "and", "or", "to", "on", "in", "for", "with", "if", "when", "the", "takes",
-    "instead",
+    "flag", "option", "argument", "is", "was", "and", "or", "to", "on", "in", "for", "with", "if", "when",
+    "the", "takes", "instead",
 ];
 
 /// Types, and what forms and errors say about a password.
 const NOT_PASSWORDS: [&str; 20] = [
-    "string", "str", "text", "bytes", "bool", "boolean", "int", "number", "any", "unknown", "varchar", "required",
-    "optional", "missing", "invalid", "empty", "expired", "await", "new", "ok",
+    "string", "str", "text", "bytes", "bool", "boolean", "int", "number", "any", "unknown", "varchar",
+    "required", "optional", "missing", "invalid", "empty", "expired", "await", "new", "ok",
 ];
 
 fn is_generated(name: &str, value: &str) -> bool {
     let is_id = name.eq_ignore_ascii_case("key") && value::is_hexadecimal(value);
-    let has_long_part = value.split(['-', '_', '.', '/', ':']).any(|part| part.len() >= 12 && value::looks_random(part));
+    let has_long_part =
+        value.split(['-', '_', '.', '/', ':']).any(|part| part.len() >= 12 && value::looks_random(part));
     value.len() >= 16 && has_long_part && !is_id && !value.contains(' ')
 }
 
@@ -122,14 +131,17 @@ fn is_token(form: Form, value: &str) -> bool {
 
 /// `token2`, `self.token1`
 fn is_numbered_name(value: &str) -> bool {
-    value.strip_suffix(|last: char| last.is_ascii_digit()).is_some_and(|name| name.to_lowercase().ends_with("token"))
+    value
+        .strip_suffix(|last: char| last.is_ascii_digit())
+        .is_some_and(|name| name.to_lowercase().ends_with("token"))
 }
 
 fn is_secret_string(name: &str, form: Form, quote: &str, value: &str) -> bool {
     let is_label = value.contains(' ') && value.to_lowercase().contains(&name.to_lowercase());
     // In `"password: " + password + "!"` the string is the other way round.
     let is_between_strings = value.starts_with([' ', ',', ')']);
-    let is_prose = quote == "`" || form == Form::Mention && !(quote == "'" && name.eq_ignore_ascii_case("password"));
+    let is_prose =
+        quote == "`" || form == Form::Mention && !(quote == "'" && name.eq_ignore_ascii_case("password"));
     if is_prose { value::looks_random(value) } else { !is_label && !is_between_strings }
 }
 
@@ -137,25 +149,44 @@ fn is_secret_word(text: &str, name: &str, form: Form, value: &Value<'_>) -> bool
     let word = value.judged;
     let rest = &text[value.start + word.len()..];
     let is_variable = value::is_name(word)
-        && (word.eq_ignore_ascii_case(name.trim_start_matches('-')) || word.contains('.') || rest.starts_with([',', ')']));
+        && (word.eq_ignore_ascii_case(name.trim_start_matches('-'))
+            || word.contains('.')
+            || rest.starts_with([',', ')']));
     match form {
         Form::Tight if names::is_capitals(name) || name.starts_with('-') => !word.starts_with("process.env."),
         Form::Tight => !is_variable,
         Form::Spaced if value::is_name(word) => {
-            let ends_line = matches!(text.as_bytes().get(skip_blanks(text, text.len() - rest.len())), None | Some(b'\r' | b'\n' | b'#'));
+            let ends_line = matches!(
+                text.as_bytes().get(skip_blanks(text, text.len() - rest.len())),
+                None | Some(b'\r' | b'\n' | b'#')
+            );
             let names_secret = word.contains(|letter: char| letter == '_' || letter.is_ascii_uppercase())
-                && (names::secrecy(word.trim_start_matches(['&', '*'])).is_some() || word.starts_with("Secret") || word.ends_with("String"));
+                && (names::secrecy(word.trim_start_matches(['&', '*'])).is_some()
+                    || word.starts_with("Secret")
+                    || word.ends_with("String"));
             let is_type = is_one_of(word.trim_start_matches('&'), &NOT_PASSWORDS);
             (ends_line || word.len() >= 20) && word.len() >= 4 && !is_variable && !names_secret && !is_type
         }
-        Form::Spaced => word.len() >= 4 && word.contains(|character: char| character.is_ascii_alphanumeric()) && (word.is_ascii() || value::looks_random(word)),
+        Form::Spaced => {
+            word.len() >= 4
+                && word.contains(|character: char| character.is_ascii_alphanumeric())
+                && (word.is_ascii() || value::looks_random(word))
+        }
         Form::Statement => value::looks_random(word) && !is_algorithm(word),
-        Form::Mention => value::looks_random(word) && word.len() >= 8 && !value::is_hexadecimal(word) && !is_algorithm(word) && !word.contains(['.', '=']),
+        Form::Mention => {
+            value::looks_random(word)
+                && word.len() >= 8
+                && !value::is_hexadecimal(word)
+                && !is_algorithm(word)
+                && !word.contains(['.', '='])
+        }
     }
 }
 
 /// "The password is base64-encoded", "the secret is 32-byte".
 fn is_algorithm(word: &str) -> bool {
-    ["base64", "base32", "sha", "aes", "argon2", "pbkdf2", "utf", "md5", "oauth"].iter().any(|name| starts_with_any_case(word, name))
+    ["base64", "base32", "sha", "aes", "argon2", "pbkdf2", "utf", "md5", "oauth"]
+        .iter()
+        .any(|name| starts_with_any_case(word, name))
         || word.split_once('-').is_some_and(|(number, _)| number.parse::<u16>().is_ok())
 }

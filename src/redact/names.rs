@@ -24,7 +24,8 @@ pub fn secrecy(name: &str) -> Option<Secrecy> {
     if ["password", "passwd", "passphrase", "secret", "apikey"].iter().any(|end| ends_with(last, end)) {
         Some(Secrecy::Sure)
     } else if ends_with(last, "token") {
-        let is_credential = is_one_of(before, &TOKEN_KINDS) || (is_capitals(name) && !is_one_of(before, &WORD_KINDS));
+        let is_credential =
+            is_one_of(before, &TOKEN_KINDS) || (is_capitals(name) && !is_one_of(before, &WORD_KINDS));
         Some(if is_credential { Secrecy::Sure } else { Secrecy::Likely })
     } else if is("key") && is_one_of(before, &KEY_KINDS) {
         Some(Secrecy::Sure)
@@ -48,7 +49,8 @@ pub fn is_capitals(name: &str) -> bool {
 }
 
 const TOKEN_KINDS: [&str; 8] = ["access", "auth", "api", "refresh", "bearer", "bot", "private", "session"];
-const WORD_KINDS: [&str; 11] = ["eos", "bos", "pad", "unk", "sep", "cls", "mask", "max", "per", "end", "start"];
+const WORD_KINDS: [&str; 11] =
+    ["eos", "bos", "pad", "unk", "sep", "cls", "mask", "max", "per", "end", "start"];
 const KEY_KINDS: [&str; 9] =
     ["api", "secret", "access", "private", "encryption", "signing", "master", "account", "auth"];
 const HARMLESS_KEYS: [&str; 9] =
@@ -60,7 +62,8 @@ const ABOUT_A_SECRET: [&str; 12] =
 fn last_part(name: &str) -> &str {
     let bytes = name.as_bytes();
     let starts_part = |&at: &usize| {
-        matches!(bytes[at - 1], b'_' | b'-') || (bytes[at].is_ascii_uppercase() && bytes[at - 1].is_ascii_lowercase())
+        matches!(bytes[at - 1], b'_' | b'-')
+            || (bytes[at].is_ascii_uppercase() && bytes[at - 1].is_ascii_lowercase())
     };
     &name[(1..bytes.len()).rfind(starts_part).unwrap_or(0)..]
 }

@@ -99,7 +99,8 @@ fn vendor_token(text: &str, at: usize) -> Option<usize> {
         let start = at + prefixes.split(' ').find(|prefix| rest.starts_with(prefix))?.len();
         let judged = head(&text[start..], JUDGED_BYTES);
         let judged = &judged[..run_end(judged, 0, |byte| body.holds(byte))];
-        let fits = judged.len() >= least && (matches!(body, Body::Plain | Body::Capitals) || is_random(judged));
+        let fits =
+            judged.len() >= least && (matches!(body, Body::Plain | Body::Capitals) || is_random(judged));
         fits.then(|| text[..run_end(text, start, |byte| body.holds(byte))].trim_end_matches('.').len())
     })
 }

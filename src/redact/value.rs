@@ -43,7 +43,8 @@ fn length(text: &str, quote: Option<&str>, stops: &[u8]) -> usize {
             [] => true,
         };
         let word = &text[..(0..bytes.len()).find(ends).unwrap_or(bytes.len())];
-        let closers: &[char] = if word.contains(['(', '{', '[']) { &[',', ';', '.'] } else { &[',', ';', '.', ')', '}', ']'] };
+        let closers: &[char] =
+            if word.contains(['(', '{', '[']) { &[',', ';', '.'] } else { &[',', ';', '.', ')', '}', ']'] };
         return word.trim_end_matches(closers).len();
     };
     let mut at = 0;
@@ -58,12 +59,15 @@ pub fn is_placeholder(value: &str) -> bool {
     let is_variable = |name: &str| {
         let end = run_end(name, 0, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let has_digit = name[..end].bytes().any(|byte| byte.is_ascii_digit());
-        let is_whole = end == name.len() || name[end..].starts_with([':', '/', '@', '-', '[', '.', ' ', ';', '&']);
+        let is_whole =
+            end == name.len() || name[end..].starts_with([':', '/', '@', '-', '[', '.', ' ', ';', '&']);
         is_whole && (!has_digit || super::names::is_capitals(&name[..end]))
     };
     let encloses = |open: char, close: char| value.starts_with(open) && value.ends_with(close);
     value == MARKER
-        || value.chars().all(|character| matches!(character, '*' | '.' | '…' | 'x' | 'X' | '?' | '•' | '-' | '|' | '>' | '{' | '['))
+        || value.chars().all(|character| {
+            matches!(character, '*' | '.' | '…' | 'x' | 'X' | '?' | '•' | '-' | '|' | '>' | '{' | '[')
+        })
         || ["${", "$(", "{{", "#{", "%(", "<%", "<your"].iter().any(|start| value.starts_with(start))
         || value.strip_prefix('$').is_some_and(is_variable)
         || encloses('<', '>')
@@ -75,8 +79,10 @@ pub fn is_placeholder(value: &str) -> bool {
 /// Whether it mixes letters with digits, as generated secrets and most passwords do.
 pub fn looks_random(value: &str) -> bool {
     let count = |class: fn(&u8) -> bool| value.bytes().filter(class).count();
-    let (digits, capitals, small) = (count(u8::is_ascii_digit), count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase));
-    let is_mixed = digits > 0 && capitals + small > 0 || (capitals.min(small) * 3 > value.len() && value.len() >= 16);
+    let (digits, capitals, small) =
+        (count(u8::is_ascii_digit), count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase));
+    let is_mixed =
+        digits > 0 && capitals + small > 0 || (capitals.min(small) * 3 > value.len() && value.len() >= 16);
     value.len() >= 6 && is_mixed && !value.contains(' ')
 }
 
@@ -100,11 +106,15 @@ pub fn is_expression(value: &str) -> bool {
     let digits = name.bytes().filter(u8::is_ascii_digit).count();
     let rest = rest.strip_prefix('!').unwrap_or(rest);
     let opens = rest.starts_with(['(', '[', '<']) && !rest.starts_with(MARKER);
-    let closes = rest.len() == 1 || rest.contains([')', ']', '>', '(', ',']) || is_name(&rest[rest.len().min(1)..]);
+    let closes =
+        rest.len() == 1 || rest.contains([')', ']', '>', '(', ',']) || is_name(&rest[rest.len().min(1)..]);
     digits <= 3 && opens && closes
 }
 
 /// An identifier without digits, perhaps with dots.
 pub fn is_name(value: &str) -> bool {
-    value.trim_start_matches(['&', '*']).bytes().all(|byte| byte.is_ascii_alphabetic() || b"_.:?".contains(&byte))
+    value
+        .trim_start_matches(['&', '*'])
+        .bytes()
+        .all(|byte| byte.is_ascii_alphabetic() || b"_.:?".contains(&byte))
 }

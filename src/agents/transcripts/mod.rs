@@ -1,1 +1,5 @@
-//! Agents' transcripts as events, so that import and live capture share their code.
+//! The agents' own records of past sessions, read as the events that their hooks would have sent.
+
+mod lines;
+
+pub use lines::{Lines, Skipped};
