@@ -7,11 +7,13 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::task::spawn_blocking;
 
-use super::launch::Launch;
+use super::{job::Occasion, launch::Launch};
 use crate::{
     access::Access,
     config::HookMode,
-    protocol::{Answer, Author, Call, Code, Control, Operation, Project, Refusal, Request, Scope},
+    digest::digest,
+    protocol::{Answer, Author, Call, Code, Control, Operation, Refusal, Request, Scope},
+    redact::redact,
     supervisor::{Error, OneShot, Supervisor},
 };
 
@@ -25,8 +27,8 @@ pub type Asker = Arc<dyn Fn(Request) -> Answer + Send + Sync>;
 pub struct Child {
     pub launch: Launch,
     runner: Runner,
-    /// As of the latest event, since the branch changes.
-    project: Arc<Mutex<Project>>,
+    /// Of the latest event, which its questions are taken to be about.
+    occasion: Arc<Mutex<Occasion>>,
     last_used: Mutex<Instant>,
 }
 
@@ -39,8 +41,8 @@ impl Child {
     /// Starts no process yet.
     pub fn new(launch: Launch, asker: Asker) -> Result<Self, String> {
         let command = launch.command()?;
-        let project = Arc::new(Mutex::new(Project::default()));
-        let (timeout, access, asking_about) = (launch.hook.timeout(), launch.access, project.clone());
+        let occasion = Arc::new(Mutex::new(Occasion::default()));
+        let (timeout, access, asking_about) = (launch.hook.timeout(), launch.access, occasion.clone());
         let runner = match launch.hook.mode {
             HookMode::Oneshot => Runner::OneShot(OneShot::new(command).into()),
             HookMode::Persistent => Runner::Warm(
@@ -55,11 +57,11 @@ impl Child {
                     .into(),
             ),
         };
-        Ok(Self { launch, runner, project, last_used: Mutex::new(Instant::now()) })
+        Ok(Self { launch, runner, occasion, last_used: Mutex::new(Instant::now()) })
     }
 
-    pub async fn run(&self, payload: &Value, project: Project) -> Result<Control, Error> {
-        *self.project.lock() = project;
+    pub async fn run(&self, payload: &Value, occasion: Occasion) -> Result<Control, Error> {
+        *self.occasion.lock() = occasion;
         let response = match &self.runner {
             Runner::Warm(supervisor) => supervisor.event(payload).await,
             Runner::OneShot(script) => script.event(payload, self.launch.hook.timeout()).await,
@@ -80,9 +82,16 @@ impl Child {
 }
 
 /// The scope is the child's own, whatever `cwd` or `scope` its call names.
-async fn ask(asker: Asker, call: Call, project: Project, access: Access) -> Answer {
-    let operation = Operation::from_public_call(&call)?;
+async fn ask(asker: Asker, call: Call, occasion: Occasion, access: Access) -> Answer {
+    let Occasion { project, session, time } = occasion;
+    let mut operation = Operation::from_public_call(&call)?;
     access.permit(&operation)?;
+    if let Operation::Remember(note) = &mut operation {
+        // An event that is retried or replayed then writes the same note.
+        let when = note.time.get_or_insert(time).to_string();
+        let parts = ["hook", &project.name, &session, &when, &redact(&note.text)];
+        note.id.get_or_insert(digest(&parts.map(str::as_bytes)));
+    }
     let request = Request { operation, scope: Scope::of(project, Author::Agent) };
     spawn_blocking(move || asker(request))
         .await

@@ -44,7 +44,7 @@ impl Host {
                 Ok((child, runtime)) => {
                     let (job, sender) = (job.clone(), sender.clone());
                     runtime.spawn(async move {
-                        let control = child.run(&job.payload, job.project.clone()).await;
+                        let control = child.run(&job.payload, job.occasion.clone()).await;
                         sender.send((position, control.map_err(|error| error.to_string()), started.elapsed()))
                     });
                     "its host was stopped".to_owned()

@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -15,9 +16,17 @@ use crate::{
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Job {
     pub(super) launches: Vec<Launch>,
-    pub(super) project: Project,
+    pub(super) occasion: Occasion,
     pub(super) payload: Value,
     pub(super) is_tool_call: bool,
+}
+
+/// Where and when an event happened.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Occasion {
+    pub project: Project,
+    pub session: String,
+    pub time: Timestamp,
 }
 
 impl Job {
@@ -33,7 +42,7 @@ impl Job {
         let folder = worktree_root(&event.workspace);
         Some(Self {
             launches: hooks.map(|hook| Launch::new(hook, &folder, access)).collect(),
-            project,
+            occasion: Occasion { project, session: event.session.clone(), time: event.time },
             payload: serde_json::to_value(Payload::from(event)).ok()?,
             is_tool_call: matches!(event.kind, EventKind::ToolCall(_)),
         })
