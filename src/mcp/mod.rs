@@ -1,1 +1,28 @@
-//! The MCP server.
+//! `tenter mcp`: memory as tools for a model, over MCP on stdio.
+
+mod render;
+mod tools;
+
+use std::path::Path;
+
+use anyhow::Result;
+use rmcp::{ServiceExt, service::ServerInitializeError, transport::stdio};
+
+use self::tools::Tools;
+use crate::config::Home;
+
+/// Serves the project of `folder` until stdin ends. Only a call of a tool needs an owner.
+pub fn serve(home: &Home, folder: &Path) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let served = runtime.block_on(async {
+        match Tools::new(home, folder).serve(stdio()).await {
+            Ok(server) => Ok(server.waiting().await.map(drop)?),
+            // A client may leave after `server/discover`, or before saying anything.
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    });
+    // A read of stdin, or a request to a frozen owner, may still block its thread.
+    runtime.shutdown_background();
+    served
+}
