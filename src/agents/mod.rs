@@ -2,6 +2,8 @@
 
 mod adapters;
 mod heard;
+pub mod install;
+mod places;
 mod prompt;
 mod tools;
 pub mod transcripts;
@@ -9,6 +11,7 @@ pub mod transcripts;
 pub use self::{
     adapters::{Channel, decode, encode},
     heard::{last_heard, mark_heard},
+    places::{cline_data, folder, is_present},
     prompt::user_prompt,
     tools::tool_call,
 };

@@ -1,0 +1,103 @@
+//! Edits a JSON settings file, and keeps its comments, order and layout.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use jsonc_parser::{
+    ParseOptions,
+    cst::{CstInputValue, CstObject, CstRootNode},
+};
+use serde_json::Value;
+
+/// JSON with comments, which is the most that any of the agents reads.
+const DIALECT: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+pub struct Settings<'a> {
+    root: CstRootNode,
+    keep: &'a [String],
+}
+
+impl<'a> Settings<'a> {
+    /// `keep` names the keys that stay even when they are left empty.
+    pub fn parse(text: &str, keep: &'a [String]) -> Result<Self> {
+        let root = CstRootNode::parse(text, &DIALECT).map_err(|error| anyhow!("this is not valid JSON: {error}"))?;
+        ensure!(root.value().is_none_or(|value| value.as_object().is_some()), "this is not a JSON object");
+        Ok(Self { root, keep })
+    }
+
+    pub fn text(&self) -> String {
+        self.root.to_string()
+    }
+
+    pub fn value(&self) -> Value {
+        self.root.to_serde_value().unwrap_or_default()
+    }
+
+    /// The object under a top-level key, if there is one.
+    pub fn section(&self, key: &str) -> Option<CstObject> {
+        self.root.object_value()?.object_value(key)
+    }
+
+    pub fn section_or_create(&self, key: &str) -> Result<CstObject> {
+        let top = self.root.object_value_or_set();
+        ensure_single(&top, key)?;
+        top.object_value_or_create(key).with_context(|| format!("\"{key}\" is not an object"))
+    }
+
+    /// Removes a top-level key that tenter has emptied.
+    pub fn prune_section(&self, key: &str) {
+        if let Some(top) = self.root.object_value() {
+            self.prune(&top, key);
+        }
+    }
+
+    /// Removes a key that tenter has emptied.
+    pub fn prune(&self, parent: &CstObject, key: &str) {
+        let Some(property) = parent.get(key).filter(|_| !self.keep.iter().any(|kept| kept == key)) else { return };
+        if property.value().is_some_and(|value| is_bare(&value.to_string())) {
+            property.remove();
+        }
+    }
+}
+
+/// Whether this is an empty object or array without even a comment, or nothing at all.
+pub fn is_bare(text: &str) -> bool {
+    text.chars().all(|character| character.is_whitespace() || "{}[]".contains(character))
+}
+
+/// An agent reads the last of two equal keys, and an edit would go to the first.
+pub fn ensure_single(object: &CstObject, key: &str) -> Result<()> {
+    let uses = object.properties().iter().filter(|property| property.decoded_name().as_deref() == Some(key)).count();
+    ensure!(uses < 2, "\"{key}\" appears twice");
+    Ok(())
+}
+
+pub fn string(object: &CstObject, key: &str) -> Option<String> {
+    object.get(key)?.value()?.as_string_lit()?.decoded_value().ok()
+}
+
+/// Leaves the text alone if the key already has this value.
+pub fn update(object: &CstObject, key: &str, value: &str) {
+    if let Some(property) = object.get(key).filter(|_| string(object, key).as_deref() != Some(value)) {
+        property.set_value(value.into());
+    }
+}
+
+/// The objects in the array under `key`.
+pub fn objects(parent: &CstObject, key: &str) -> Vec<CstObject> {
+    let elements = parent.array_value(key).map(|array| array.elements()).unwrap_or_default();
+    elements.iter().filter_map(|element| element.as_object()).collect()
+}
+
+pub fn object<const N: usize>(fields: [(&str, CstInputValue); N]) -> CstInputValue {
+    CstInputValue::Object(fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+}

@@ -1,0 +1,100 @@
+//! Wires an agent to tenter, undoes that, and tells how things stand.
+//!
+//! Each kind of file has a `rewire` that takes its text and gives the new text, with tenter's entries as
+//! wanted, or without them. Only [`Change::apply`] writes.
+
+mod codex;
+mod file;
+mod hooks;
+mod inspect;
+mod json;
+mod plugin;
+mod receipt;
+mod servers;
+mod setup;
+mod target;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+pub use self::{
+    inspect::{Fault, Wiring, inspect},
+    setup::{Part, Setup},
+};
+use self::{receipt::Receipt, target::Target};
+use crate::{config::Home, protocol::Agent};
+
+/// One file's new content.
+#[derive(Debug)]
+pub struct Change {
+    pub path: PathBuf,
+    /// What of tenter's the file is for, such as "hooks".
+    pub holds: &'static str,
+    /// `None` if there is no such file.
+    pub before: Option<String>,
+    /// `None` if the file is to go.
+    pub after: Option<String>,
+    /// How to undo this later; `None` if nothing of tenter's stays in the file.
+    receipt: Option<Receipt>,
+}
+
+/// The changes that wire `agent` as `setup` says, or that unwire it if there is no setup. Writes nothing,
+/// so one file that can't be parsed leaves all of the agent's files alone.
+pub fn plan(home: &Home, agent: Agent, setup: Option<&Setup>) -> Result<Vec<Change>> {
+    let mut changes = Vec::new();
+    for target in Target::all(agent)? {
+        let change = plan_file(home, &target, setup).with_context(|| target.path.display().to_string())?;
+        changes.extend(change);
+    }
+    Ok(changes)
+}
+
+/// Notes that `agent` is unwired on purpose, also if its hooks had already been taken away by hand.
+pub fn forget(home: &Home, agent: Agent) -> Result<()> {
+    Target::all(agent)?.iter().for_each(|target| Receipt::discard(home, &target.path));
+    Ok(())
+}
+
+impl Change {
+    pub fn apply(&self, home: &Home) -> Result<()> {
+        let old_receipt = Receipt::load(home, &self.path);
+        if let Some(receipt) = &self.receipt {
+            receipt.save(home, &self.path).with_context(|| home.state.display().to_string())?;
+        }
+        match &self.after {
+            Some(text) => file::write(&self.path, text),
+            None => file::remove(&self.path, &old_receipt.new_folders),
+        }
+        .with_context(|| format!("{} can't be changed", self.path.display()))?;
+        if self.receipt.is_none() {
+            Receipt::discard(home, &self.path);
+        }
+        Ok(())
+    }
+}
+
+fn plan_file(home: &Home, target: &Target, setup: Option<&Setup>) -> Result<Option<Change>> {
+    let before = file::read(&target.path)?;
+    let text = before.as_deref().unwrap_or_default();
+    let old_receipt = Receipt::load(home, &target.path);
+    let setup = setup.filter(|setup| target.is_needed_by(setup));
+    let rewired = target.rewire(text, setup, &old_receipt.empty_keys)?;
+    if rewired == text {
+        return Ok(None);
+    }
+    let unwired = target.rewire(text, None, &old_receipt.empty_keys)?;
+    let was_wired = unwired != text;
+    let original = if was_wired { old_receipt.restore(unwired, target) } else { before.clone() };
+    let (after, receipt) = match setup {
+        Some(_) => {
+            let mut receipt = Receipt::new(target, original.as_deref(), &rewired)?;
+            if was_wired {
+                receipt.new_folders = old_receipt.new_folders;
+            }
+            (Some(rewired), Some(receipt))
+        }
+        None => (original, None),
+    };
+    Ok(Some(Change { path: target.path.clone(), holds: target.holds(), before, after, receipt }))
+}
