@@ -1,6 +1,6 @@
 //! Cline: the SDK's persistent client, Cline 3's file hooks, and any host that sends the same payloads.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     Channel, abilities,
@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     agents::tool_call,
-    protocol::{Abilities, Agent, CommandRun, Event, EventKind, Refusal, ToolCall, ToolResult},
+    protocol::{Abilities, Agent, CommandRun, Control, Event, EventKind, Refusal, ToolCall, ToolResult},
 };
 
 pub fn decode(mut fields: Fields, channel: Channel<'_>) -> Result<(Event, Abilities), Refusal> {
@@ -40,6 +40,15 @@ pub fn decode(mut fields: Fields, channel: Channel<'_>) -> Result<(Event, Abilit
         kind,
     };
     Ok((event, abilities))
+}
+
+pub fn encode(abilities: Abilities, control: &Control) -> Value {
+    let mut reply = json!(control);
+    // Cline 3, the one host of `tenter hook` that can't ask, has its own name for why a call is cancelled.
+    if let Some(reason) = control.reason.as_deref().filter(|_| control.cancel && !abilities.review) {
+        reply["errorMessage"] = reason.into();
+    }
+    reply
 }
 
 /// Only Cline 3 sends `workspaceInfo`. No version of Cline reads the reply to a session's start. The

@@ -36,12 +36,12 @@ pub fn decode(channel: Channel<'_>, payload: Value) -> Result<(Event, Abilities)
 }
 
 /// What `tenter hook` prints for an event. The outcome already fits the event's abilities.
-pub fn encode(event: &Event, outcome: &Outcome) -> Value {
+pub fn encode(event: &Event, abilities: Abilities, outcome: &Outcome) -> Value {
     match event.agent {
         Agent::Claude => claude::encode(&event.kind, outcome),
         Agent::Codex => codex::encode(&event.kind, outcome),
         Agent::Gemini => gemini::encode(&event.kind, outcome),
-        Agent::Cline => serde_json::json!(outcome.control),
+        Agent::Cline => cline::encode(abilities, &outcome.control),
     }
 }
 
