@@ -52,7 +52,10 @@ pub(super) fn hooks_file(agent: Agent) -> Option<PathBuf> {
 /// Each file of this name in a folder of `PATH`.
 pub(super) fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
     let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    folders.into_iter().map(move |folder| folder.join(name)).filter(|file| file.is_absolute() && file.is_file())
+    folders
+        .into_iter()
+        .map(move |folder| folder.join(name))
+        .filter(|file| file.is_absolute() && file.is_file())
 }
 
 fn from_env(name: &str) -> Option<PathBuf> {

@@ -10,6 +10,7 @@ use std::{
 
 use parking_lot::Mutex;
 
+pub use crate::agents::install::Part;
 use crate::{
     access::{self, Access},
     agents,
@@ -32,13 +33,6 @@ pub const MEMORY_WAIT: Duration = Duration::from_millis(1200);
 
 /// How often a long-lived process tells `doctor` that its agent's hooks fire.
 const HEARD_EVERY: Duration = Duration::from_secs(60);
-
-/// One half of tenter, for someone who wants no more.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Part {
-    Memory,
-    Guard,
-}
 
 /// How an event came.
 #[derive(Debug, Clone, Copy)]

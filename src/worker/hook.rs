@@ -57,7 +57,7 @@ fn respond(options: &Options) -> Result<Value, Refusal> {
     if options.agent == Agent::Cline {
         outcome.notices.iter().for_each(|notice| tell_user(notice));
     }
-    Ok(agents::encode(&event, &outcome))
+    Ok(agents::encode(&event, abilities, &outcome))
 }
 
 /// Reads until the JSON is whole, since some hosts never close stdin.

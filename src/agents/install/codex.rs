@@ -29,14 +29,19 @@ pub fn rewire(text: &str, setup: Option<&Setup>) -> Result<String> {
     let entry = config.get(SECTION).and_then(|servers| servers.get(NAME));
     let own = entry.filter(|server| {
         let arguments = server.get("args").and_then(Item::as_array).into_iter().flatten();
-        is_own(server.get("command").and_then(Item::as_str), arguments.filter_map(|argument| argument.as_str()))
+        is_own(
+            server.get("command").and_then(Item::as_str),
+            arguments.filter_map(|argument| argument.as_str()),
+        )
     });
     match (setup, entry, own) {
         (Some(setup), None, _) => add(&mut config, setup)?,
         (Some(setup), _, Some(server)) if server["command"].as_str() != Some(&setup.program) => {
             config[SECTION][NAME]["command"] = value(&setup.program);
         }
-        (None, _, Some(_)) => drop(config[SECTION].as_table_like_mut().and_then(|servers| servers.remove(NAME))),
+        (None, _, Some(_)) => {
+            drop(config[SECTION].as_table_like_mut().and_then(|servers| servers.remove(NAME)))
+        }
         _ => return Ok(text.to_owned()),
     }
     // toml_edit writes neither a byte order mark nor CRLF.

@@ -29,7 +29,9 @@ pub fn rewire(settings: &Settings<'_>, agent: Agent, setup: Option<&Setup>) -> R
     }
     let Some(hooks) = settings.section("hooks") else { return Ok(()) };
     for event in hooks.properties().iter().filter_map(|property| property.decoded_name()) {
-        for (group, handler) in own_handlers(&hooks, &event).into_iter().skip(wanted.contains(&&*event).into()) {
+        for (group, handler) in
+            own_handlers(&hooks, &event).into_iter().skip(wanted.contains(&&*event).into())
+        {
             handler.remove();
             if group.array_value("hooks").is_some_and(|handlers| handlers.elements().is_empty()) {
                 group.remove();
@@ -44,8 +46,12 @@ pub fn rewire(settings: &Settings<'_>, agent: Agent, setup: Option<&Setup>) -> R
 /// The events that a setup needs. The start is always one, so that a missing binary is noticed.
 fn events(agent: Agent, only: Option<Part>) -> Vec<&'static str> {
     let (guard, memory): (_, &[_]) = match agent {
-        Agent::Gemini => ("BeforeTool", &["BeforeAgent", "AfterTool", "AfterAgent", "PreCompress", "SessionEnd"]),
-        Agent::Claude => ("PreToolUse", &["UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd"]),
+        Agent::Gemini => {
+            ("BeforeTool", &["BeforeAgent", "AfterTool", "AfterAgent", "PreCompress", "SessionEnd"])
+        }
+        Agent::Claude => {
+            ("PreToolUse", &["UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "SessionEnd"])
+        }
         _ => ("PreToolUse", &["UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"]),
     };
     match only {
@@ -70,7 +76,9 @@ fn group(agent: Agent, event: &str, command: &str) -> CstInputValue {
     let (kind, command) = (("type", "command".into()), ("command", command.into()));
     let handlers = CstInputValue::Array(vec![match agent {
         // Gemini counts in milliseconds, and shows the whole command of a hook that has no name.
-        Agent::Gemini => json::object([("name", "tenter".into()), kind, command, ("timeout", (seconds * 1000).into())]),
+        Agent::Gemini => {
+            json::object([("name", "tenter".into()), kind, command, ("timeout", (seconds * 1000).into())])
+        }
         _ => json::object([kind, command, ("timeout", seconds.into())]),
     }]);
     match event {

@@ -42,7 +42,10 @@ pub fn inspect(home: &Home, agent: Agent, folder: &Path) -> Result<Wiring> {
     let mut faults = Vec::new();
     let install = [&["tenter", "install", agent.name()], setup.flags()].concat().join(" ");
     if access(setup.program.as_str(), AccessFlags::X_OK).is_err() {
-        faults.push(fault(format!("its hooks run {}, which is gone", setup.program), format!("run `{install}`")));
+        faults.push(fault(
+            format!("its hooks run {}, which is gone", setup.program),
+            format!("run `{install}`"),
+        ));
     }
     for change in plan(home, agent, Some(&setup))? {
         let problem = format!("{} lacks tenter's current {}", change.path.display(), change.holds);
@@ -58,8 +61,9 @@ pub fn inspect(home: &Home, agent: Agent, folder: &Path) -> Result<Wiring> {
 }
 
 fn claude_fault(settings: &Value, file: &Path) -> Option<Fault> {
-    (settings["disableAllHooks"] == true)
-        .then(|| fault("all its hooks are turned off", format!("remove disableAllHooks from {}", file.display())))
+    (settings["disableAllHooks"] == true).then(|| {
+        fault("all its hooks are turned off", format!("remove disableAllHooks from {}", file.display()))
+    })
 }
 
 /// Codex keeps, under each hook's place in its file, a hash of the definition that the user accepted.
@@ -72,7 +76,8 @@ fn codex_fault(settings: &Value, file: &Path) -> Result<Option<Fault>> {
         return Ok(Some(fault("all its hooks are turned off", remedy)));
     }
     // Codex resolves the links in a `CODEX_HOME` that is set.
-    let resolved = file.parent().and_then(|folder| folder.canonicalize().ok()).unwrap_or_default().join("hooks.json");
+    let resolved =
+        file.parent().and_then(|folder| folder.canonicalize().ok()).unwrap_or_default().join("hooks.json");
     let is_trusted = |hook: &OwnHook<'_>| {
         let event = snake_case(hook.event);
         let handler = &hook.handler;
@@ -87,8 +92,9 @@ fn codex_fault(settings: &Value, file: &Path) -> Result<Option<Fault>> {
                 && state("enabled").and_then(Item::as_bool) != Some(false)
         })
     };
-    Ok((!own_hooks(settings).iter().all(is_trusted))
-        .then(|| fault("it skips hooks that are not trusted", "start codex, type /hooks, and trust tenter's hooks")))
+    Ok((!own_hooks(settings).iter().all(is_trusted)).then(|| {
+        fault("it skips hooks that are not trusted", "start codex, type /hooks, and trust tenter's hooks")
+    }))
 }
 
 fn gemini_fault(settings: &Value, file: &Path, folder: &Path) -> Option<Fault> {
@@ -103,14 +109,18 @@ fn gemini_fault(settings: &Value, file: &Path, folder: &Path) -> Option<Fault> {
     };
     let (_, trust) = rules.as_object()?.iter().filter(covers).max_by_key(|(path, _)| path.len())?;
     (trust == "DO_NOT_TRUST" && settings["security"]["folderTrust"]["enabled"] != false).then(|| {
-        fault("it runs no hooks in this folder, which is not trusted", "start gemini here, and type /permissions")
+        fault(
+            "it runs no hooks in this folder, which is not trusted",
+            "start gemini here, and type /permissions",
+        )
     })
 }
 
 fn cline_fault(plugin: &Path) -> Option<Fault> {
     let file = places::cline_data()?.join("settings/global-settings.json");
-    lists(&read_json(&file).ok()?["disabledPlugins"], plugin.to_str()?)
-        .then(|| fault("the plugin is turned off", format!("remove it from disabledPlugins in {}", file.display())))
+    lists(&read_json(&file).ok()?["disabledPlugins"], plugin.to_str()?).then(|| {
+        fault("the plugin is turned off", format!("remove it from disabledPlugins in {}", file.display()))
+    })
 }
 
 struct OwnHook<'a> {
@@ -148,7 +158,8 @@ fn lists(list: &Value, name: &str) -> bool {
 }
 
 fn snake_case(name: &str) -> String {
-    let spaced = name.chars().flat_map(|letter| letter.is_uppercase().then_some('_').into_iter().chain([letter]));
+    let spaced =
+        name.chars().flat_map(|letter| letter.is_uppercase().then_some('_').into_iter().chain([letter]));
     spaced.collect::<String>().trim_start_matches('_').to_lowercase()
 }
 

@@ -29,7 +29,8 @@ pub struct Settings<'a> {
 impl<'a> Settings<'a> {
     /// `keep` names the keys that stay even when they are left empty.
     pub fn parse(text: &str, keep: &'a [String]) -> Result<Self> {
-        let root = CstRootNode::parse(text, &DIALECT).map_err(|error| anyhow!("this is not valid JSON: {error}"))?;
+        let root =
+            CstRootNode::parse(text, &DIALECT).map_err(|error| anyhow!("this is not valid JSON: {error}"))?;
         ensure!(root.value().is_none_or(|value| value.as_object().is_some()), "this is not a JSON object");
         Ok(Self { root, keep })
     }
@@ -62,7 +63,9 @@ impl<'a> Settings<'a> {
 
     /// Removes a key that tenter has emptied.
     pub fn prune(&self, parent: &CstObject, key: &str) {
-        let Some(property) = parent.get(key).filter(|_| !self.keep.iter().any(|kept| kept == key)) else { return };
+        let Some(property) = parent.get(key).filter(|_| !self.keep.iter().any(|kept| kept == key)) else {
+            return;
+        };
         if property.value().is_some_and(|value| is_bare(&value.to_string())) {
             property.remove();
         }
@@ -76,7 +79,8 @@ pub fn is_bare(text: &str) -> bool {
 
 /// An agent reads the last of two equal keys, and an edit would go to the first.
 pub fn ensure_single(object: &CstObject, key: &str) -> Result<()> {
-    let uses = object.properties().iter().filter(|property| property.decoded_name().as_deref() == Some(key)).count();
+    let uses =
+        object.properties().iter().filter(|property| property.decoded_name().as_deref() == Some(key)).count();
     ensure!(uses < 2, "\"{key}\" appears twice");
     Ok(())
 }

@@ -38,16 +38,27 @@ pub struct Receipt {
 impl Receipt {
     pub fn new(target: &Target, original: Option<&str>, wired: &str) -> Result<Self> {
         let Some(original) = original else {
-            return Ok(Self { new_file: true, new_folders: file::missing_folders(&target.path), ..Self::default() });
+            return Ok(Self {
+                new_file: true,
+                new_folders: file::missing_folders(&target.path),
+                ..Self::default()
+            });
         };
-        let empty_keys = if target.is_json() { empty_keys(&Settings::parse(original, &[])?.value()) } else { Vec::new() };
+        let empty_keys =
+            if target.is_json() { empty_keys(&Settings::parse(original, &[])?.value()) } else { Vec::new() };
         let unwired = target.rewire(wired, None, &empty_keys)?;
-        let layout_edits = similar::capture_diff_slices(Algorithm::Myers, unwired.as_bytes(), original.as_bytes())
-            .iter()
-            .filter(|edit| edit.tag() != DiffTag::Equal)
-            .map(|edit| (edit.old_range(), original.as_bytes()[edit.new_range()].to_vec()))
-            .collect();
-        Ok(Self { empty_keys, layout_digest: fingerprint(unwired.as_bytes()), layout_edits, ..Self::default() })
+        let layout_edits =
+            similar::capture_diff_slices(Algorithm::Myers, unwired.as_bytes(), original.as_bytes())
+                .iter()
+                .filter(|edit| edit.tag() != DiffTag::Equal)
+                .map(|edit| (edit.old_range(), original.as_bytes()[edit.new_range()].to_vec()))
+                .collect();
+        Ok(Self {
+            empty_keys,
+            layout_digest: fingerprint(unwired.as_bytes()),
+            layout_edits,
+            ..Self::default()
+        })
     }
 
     /// The file as it should be without tenter, from its text less tenter's entries. `None` if it should go.
@@ -95,7 +106,8 @@ fn fingerprint(bytes: &[u8]) -> String {
 
 fn empty_keys(settings: &Value) -> Vec<String> {
     let is_empty = |value: &Value| {
-        value.as_object().is_some_and(|object| object.is_empty()) || value.as_array().is_some_and(Vec::is_empty)
+        value.as_object().is_some_and(|object| object.is_empty())
+            || value.as_array().is_some_and(Vec::is_empty)
     };
     let keys = [settings, &settings["hooks"]].into_iter().filter_map(Value::as_object).flatten();
     keys.filter(|(_, value)| is_empty(value)).map(|(key, _)| key.clone()).collect()

@@ -18,11 +18,14 @@ pub fn rewire(settings: &Settings<'_>, agent: Agent, setup: Option<&Setup>) -> R
     let entry = settings.section(SECTION).and_then(|servers| servers.get(NAME));
     let own = entry.as_ref().and_then(|entry| entry.object_value()).filter(|server| {
         let value = server.to_serde_value().unwrap_or_default();
-        let arguments = value["args"].as_array().into_iter().flatten().filter_map(|argument| argument.as_str());
+        let arguments =
+            value["args"].as_array().into_iter().flatten().filter_map(|argument| argument.as_str());
         is_own(value["command"].as_str(), arguments)
     });
     match (setup, entry, own) {
-        (Some(setup), None, _) => drop(settings.section_or_create(SECTION)?.append(NAME, server(agent, setup))),
+        (Some(setup), None, _) => {
+            drop(settings.section_or_create(SECTION)?.append(NAME, server(agent, setup)))
+        }
         (Some(setup), _, Some(server)) => json::update(&server, "command", &setup.program),
         (None, Some(entry), Some(_)) => {
             entry.remove();
@@ -42,9 +45,11 @@ fn server(agent: Agent, setup: &Setup) -> CstInputValue {
     let (command, arguments) = (("command", (&setup.program).into()), ("args", vec!["mcp"].into()));
     match agent {
         // Gemini withholds any variable with TOKEN in its name, unless the entry asks for it.
-        Agent::Gemini => {
-            json::object([command, arguments, ("env", json::object([("TENTER_TOKEN", "$TENTER_TOKEN".into())]))])
-        }
+        Agent::Gemini => json::object([
+            command,
+            arguments,
+            ("env", json::object([("TENTER_TOKEN", "$TENTER_TOKEN".into())])),
+        ]),
         _ => json::object([("type", "stdio".into()), command, arguments]),
     }
 }

@@ -68,7 +68,9 @@ impl Setup {
         let words = shlex::split(command.strip_prefix(COMMAND_START)?)?;
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         match words.as_slice() {
-            [program, "&&", "exec", _, "hook", "--agent", _, rest @ ..] => Some(Self::of_words(program, rest)),
+            [program, "&&", "exec", _, "hook", "--agent", _, rest @ ..] => {
+                Some(Self::of_words(program, rest))
+            }
             _ => None,
         }
     }
@@ -86,7 +88,8 @@ impl Setup {
 /// A package manager keeps each version in its own folder and points a link at the newest, so a link that
 /// leads to this binary outlasts the binary's own path.
 fn lasting_path() -> Result<PathBuf> {
-    let binary = env::current_exe().and_then(|binary| binary.canonicalize()).context("can't find tenter itself")?;
+    let binary =
+        env::current_exe().and_then(|binary| binary.canonicalize()).context("can't find tenter itself")?;
     let invoked = env::args_os().next().and_then(|invoked| path::absolute(invoked).ok());
     let is_lasting_link = |link: &PathBuf| {
         *link != binary && !goes_up(link) && link.canonicalize().is_ok_and(|target| target == binary)

@@ -36,7 +36,12 @@ impl Check {
     }
 
     /// One failure for each problem, or one success if there is none.
-    pub fn each(name: &'static str, problems: Vec<String>, remedy: &str, fine: impl Into<String>) -> Vec<Self> {
+    pub fn each(
+        name: &'static str,
+        problems: Vec<String>,
+        remedy: &str,
+        fine: impl Into<String>,
+    ) -> Vec<Self> {
         if problems.is_empty() {
             return vec![Self::ok(name, fine)];
         }

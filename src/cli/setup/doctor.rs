@@ -15,7 +15,7 @@ use crate::{
     cli::context::Context,
     guard, hooks,
     memory::search::model_problem,
-    owner::{OwnerStatus, spool},
+    owner::{OwnerStatus, disk_problem, spool},
     protocol::{Agent, Author, Code, ModelState, Operation, Refusal, Request, Scope, Stats},
 };
 
@@ -51,8 +51,13 @@ pub fn run(context: &Context) -> Result<bool> {
 
 fn settings(Context { home, config, folder, .. }: &Context) -> Vec<Check> {
     let file = home.config_file.display();
-    let found = if home.config_file.exists() { file.to_string() } else { format!("the defaults; there is no {file}") };
-    let mut checks = Check::each("config", config.problem.iter().cloned().collect(), &format!("edit {file}"), found);
+    let found = if home.config_file.exists() {
+        file.to_string()
+    } else {
+        format!("the defaults; there is no {file}")
+    };
+    let mut checks =
+        Check::each("config", config.problem.iter().cloned().collect(), &format!("edit {file}"), found);
     let remedy = "edit the rule, and try it with `tenter check`";
     checks.extend(Check::each("rules", guard::problems(config, folder), remedy, "all are sound"));
     checks
@@ -60,22 +65,32 @@ fn settings(Context { home, config, folder, .. }: &Context) -> Vec<Check> {
 
 fn owner_check(owner: &Result<Option<OwnerStatus>, Refusal>) -> Check {
     match owner {
+        Ok(Some(OwnerStatus { store_problem: Some(problem), .. })) => {
+            Check::fail("owner", problem, "mend that, and run `tenter stop`; the next event starts a new one")
+        }
         Ok(Some(owner)) => Check::ok("owner", format!("process {}, version {}", owner.pid, owner.version)),
         Ok(None) => Check::ok("owner", "none is running; one starts when it is needed"),
-        Err(refusal) => Check::fail("owner", &refusal.error, "run `tenter stop`; the next event starts a new one"),
+        Err(refusal) => {
+            Check::fail("owner", &refusal.error, "run `tenter stop`; the next event starts a new one")
+        }
     }
 }
 
 fn hosted_hooks(Context { home, config, folder, .. }: &Context, owner: Option<&OwnerStatus>) -> Vec<Check> {
     let remedy = format!("mend the hook, or its [[hook]] entry in {}", home.config_file.display());
     let problems = hooks::problems(config, folder);
-    let mut checks: Vec<Check> = problems.into_iter().map(|problem| Check::fail("hooks", problem, &remedy)).collect();
+    let mut checks: Vec<Check> =
+        problems.into_iter().map(|problem| Check::fail("hooks", problem, &remedy)).collect();
     for status in owner.iter().flat_map(|owner| &owner.hooks) {
         let record = format!("{}: {} calls, {:.1} ms each", status.hook, status.calls, status.mean_ms);
         checks.push(match &status.last_error {
             Some(error) => {
                 let remedy = format!("{remedy}; `tenter stop` then clears this record");
-                Check::fail("hooks", format!("{record}, {} failed, the last with: {error}", status.failures), remedy)
+                Check::fail(
+                    "hooks",
+                    format!("{record}, {} failed, the last with: {error}", status.failures),
+                    remedy,
+                )
             }
             None => Check::ok("hooks", record),
         });
@@ -89,24 +104,36 @@ fn hosted_hooks(Context { home, config, folder, .. }: &Context, owner: Option<&O
 fn memory(context: &Context) -> Vec<Check> {
     let gateway = env::var("TENTER_URL").ok().filter(|url| !url.is_empty());
     // Before the owner starts, since that may begin to fetch the model.
-    let local_problem =
-        gateway.is_none().then(|| model_problem(&context.home.models, context.config.model.as_deref())).flatten();
-    let request = Request { operation: Operation::Stats {}, scope: Scope::of(context.project(), Author::Person) };
+    let local_problem = gateway
+        .is_none()
+        .then(|| model_problem(&context.home.models, context.config.model.as_deref()))
+        .flatten();
+    let request =
+        Request { operation: Operation::Stats {}, scope: Scope::of(context.project(), Author::Person) };
     let stats = context.link.ask::<Stats>(request);
     let mut checks = Vec::from_iter(model(local_problem, stats.as_ref().ok()));
     let name = if gateway.is_some() { "gateway" } else { "store" };
     let state = context.home.state.display();
     let store_remedy = format!("check that {state} is yours and its disk has room, then run `tenter stop`");
     match stats {
-        Ok(stats) => {
+        Ok(mut stats) => {
+            stats.problems.extend(disk_problem(&context.home));
             let detail = format!("memories in this project: {}", stats.memories);
             checks.extend(Check::each(name, stats.problems, &store_remedy, detail));
         }
         Err(Refusal { code: Code::Unauthorized | Code::Forbidden, error }) => {
-            checks.push(Check::fail(name, error, "set TENTER_TOKEN to a token from `tenter token` on the gateway"));
+            checks.push(Check::fail(
+                name,
+                error,
+                "set TENTER_TOKEN to a token from `tenter token` on the gateway",
+            ));
         }
         Err(Refusal { error, .. }) if gateway.is_some() => {
-            checks.push(Check::fail(name, error, "check TENTER_URL, and that `tenter serve --http` runs there"));
+            checks.push(Check::fail(
+                name,
+                error,
+                "check TENTER_URL, and that `tenter serve --http` runs there",
+            ));
         }
         Err(Refusal { error, .. }) => checks.push(Check::fail(name, error, store_remedy)),
     }
@@ -120,7 +147,9 @@ fn model(local_problem: Option<String>, stats: Option<&Stats>) -> Option<Check> 
     }
     let Stats { model, model_state, backlog, .. } = stats?;
     Some(match model_state {
-        ModelState::Unavailable(why) => Check::fail("model", why, format!("{remedy}; then run `tenter stop`")),
+        ModelState::Unavailable(why) => {
+            Check::fail("model", why, format!("{remedy}; then run `tenter stop`"))
+        }
         ModelState::Downloading => Check::note("model", format!("{model} is being fetched"), "wait for it"),
         _ if *backlog > 0 => Check::ok("model", format!("{model}; memories still to embed: {backlog}")),
         _ => Check::ok("model", model),
@@ -130,9 +159,13 @@ fn model(local_problem: Option<String>, stats: Option<&Stats>) -> Option<Check> 
 fn spool_check(context: &Context) -> Check {
     let remedy = "mend any failure above; the writes are stored once the store can be reached";
     match spool::usage(&context.home) {
-        spool::Usage { full: true, .. } => Check::fail("spool", "it is full, so new turns are not kept", remedy),
+        spool::Usage { full: true, .. } => {
+            Check::fail("spool", "it is full, so new turns are not kept", remedy)
+        }
         spool::Usage { writes: 0, .. } => Check::ok("spool", "no write is waiting"),
-        spool::Usage { writes, .. } => Check::note("spool", format!("writes waiting for the store: {writes}"), remedy),
+        spool::Usage { writes, .. } => {
+            Check::note("spool", format!("writes waiting for the store: {writes}"), remedy)
+        }
     }
 }
 
@@ -157,9 +190,13 @@ fn last_heard(context: &Context, agent: Agent, setup: &Setup) -> Check {
     let wired = format!("wired{part}{}", if agent == Agent::Codex { " and trusted" } else { "" });
     match agents::last_heard(&context.home, agent) {
         Some(time) => {
-            let time = time.to_zoned(TimeZone::system());
+            let time = time.to_zoned_datetime(TimeZone::system());
             Check::ok(agent.name(), format!("{wired}; last heard from {}", time.strftime("%F %R")))
         }
-        None => Check::note(agent.name(), format!("{wired}; never heard from"), format!("start a new {agent} session")),
+        None => Check::note(
+            agent.name(),
+            format!("{wired}; never heard from"),
+            format!("start a new {agent} session"),
+        ),
     }
 }

@@ -39,11 +39,14 @@ pub fn install(context: &Context, Install { selection, only }: &Install) -> Resu
     );
     let setup = Setup::for_this_binary(*only)?;
     let mut report = rewire(context, &chosen, Some(&setup), selection.dry_run);
-    let wired: Vec<Agent> = report.agents.iter().filter(|one| one.error.is_none()).map(|one| one.agent).collect();
+    let wired: Vec<Agent> =
+        report.agents.iter().filter(|one| one.error.is_none()).map(|one| one.agent).collect();
     if !selection.dry_run && !wired.is_empty() {
         for &agent in &wired {
             if let Ok(Wiring::Wired(_, faults)) = install::inspect(&context.home, agent, &context.folder) {
-                report.next.extend(faults.iter().map(|fault| format!("For {agent}: {}; {}.", fault.remedy, fault.problem)));
+                report.next.extend(
+                    faults.iter().map(|fault| format!("For {agent}: {}; {}.", fault.remedy, fault.problem)),
+                );
             }
         }
         if report.agents.iter().any(|one| !one.changes.is_empty()) {
@@ -75,7 +78,9 @@ pub fn uninstall(context: &Context, selection: &Selection) -> Result<bool> {
 impl Selection {
     /// The agents that were named, or else those that `default` picks.
     fn or(&self, default: impl Fn(Agent) -> bool) -> Vec<Agent> {
-        let is_chosen = |agent: &Agent| if self.agents.is_empty() { default(*agent) } else { self.agents.contains(agent) };
+        let is_chosen = |agent: &Agent| {
+            if self.agents.is_empty() { default(*agent) } else { self.agents.contains(agent) }
+        };
         Agent::ALL.into_iter().filter(is_chosen).collect()
     }
 }

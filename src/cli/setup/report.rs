@@ -59,7 +59,10 @@ impl Report {
         context.print(self, |report| report.lines().join("\n"))?;
         for AgentReport { agent, error, .. } in &self.agents {
             if let Some(error) = error {
-                eprintln!("tenter: {agent}: {}\nMend that, and run this again.", text::printable(error.trim_end()));
+                eprintln!(
+                    "tenter: {agent}: {}\nMend that, and run this again.",
+                    text::printable(error.trim_end())
+                );
             }
         }
         Ok(self.agents.iter().all(|one| one.error.is_none()))

@@ -37,7 +37,8 @@ fn any_payload_with_an_event_name_is_understood_and_answered() {
     let mut random = Rng::with_seed(5);
     for agent in Agent::ALL.into_iter().cycle().take(4000) {
         let mut payload = any_object(&mut random, 2);
-        payload[if agent == Agent::Cline { "hookName" } else { "hook_event_name" }] = pick(&mut random, WORDS).into();
+        payload[if agent == Agent::Cline { "hookName" } else { "hook_event_name" }] =
+            pick(&mut random, WORDS).into();
         let (event, abilities) = agents::decode(Channel::Hook(agent), payload).unwrap();
         assert!(event.cwd.is_absolute() && event.workspace.is_absolute());
         assert_eq!(agents::encode(&event, abilities, &Control::default().into()), json!({}));
@@ -46,7 +47,8 @@ fn any_payload_with_an_event_name_is_understood_and_answered() {
 
 #[test]
 fn a_prompt_is_always_a_piece_of_what_came() {
-    let pieces = ["<hook_context>", "</hook_context>", "<user_input m>", "</user_input>", "<", ">", "é", " ", "\n"];
+    let pieces =
+        ["<hook_context>", "</hook_context>", "<user_input m>", "</user_input>", "<", ">", "é", " ", "\n"];
     let mut random = Rng::with_seed(5);
     for _ in 0..4000 {
         let prompt: String = (0..random.u32(..9)).map(|_| random.choice(pieces).unwrap()).collect();

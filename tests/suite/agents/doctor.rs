@@ -14,7 +14,8 @@ fn expect_failure(sandbox: &Sandbox, name: &str, words: &str) {
     let output = sandbox.command(&["doctor", "--json"]).env_remove("PATH").output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!((output.status.code(), &report["ok"]), (Some(1), &json!(false)), "{report}");
-    let failures: Vec<_> = report["checks"].as_array().unwrap().iter().filter(|one| one["status"] == "fail").collect();
+    let failures: Vec<_> =
+        report["checks"].as_array().unwrap().iter().filter(|one| one["status"] == "fail").collect();
     assert!(failures.iter().all(|one| one["name"] == name && one["remedy"].is_string()), "{report}");
     assert!(failures.iter().any(|one| one.to_string().contains(words)), "{report}");
 }
@@ -44,9 +45,24 @@ fn hooks_that_would_not_run_are_failures() {
     let cases: [(&str, &str, Damage, &str); 6] = [
         ("claude", ".claude/settings.json", |_| "{}".into(), "removed"),
         ("claude", ".claude/settings.json", |_| "{".into(), "not valid JSON"),
-        ("claude", ".claude/settings.json", |text| text.replace("PreToolUse", "Setup"), "tenter install claude"),
-        ("claude", ".claude/settings.json", |text| text.replacen('{', r#"{"disableAllHooks":true,"#, 1), "off"),
-        ("gemini", ".gemini/settings.json", |text| text.replacen('{', r#"{"hooksConfig":{"enabled":false},"#, 1), "off"),
+        (
+            "claude",
+            ".claude/settings.json",
+            |text| text.replace("PreToolUse", "Setup"),
+            "tenter install claude",
+        ),
+        (
+            "claude",
+            ".claude/settings.json",
+            |text| text.replacen('{', r#"{"disableAllHooks":true,"#, 1),
+            "off",
+        ),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            |text| text.replacen('{', r#"{"hooksConfig":{"enabled":false},"#, 1),
+            "off",
+        ),
         ("codex", ".codex/hooks.json", str::to_owned, "/hooks"),
     ];
     for (agent, file, damage, words) in cases {
@@ -59,7 +75,11 @@ fn hooks_that_would_not_run_are_failures() {
 #[test]
 fn a_folder_that_gemini_distrusts_is_a_failure() {
     let sandbox = wired("gemini");
-    write(&sandbox, ".gemini/trustedFolders.json", &json!({sandbox.user.to_str().unwrap(): "DO_NOT_TRUST"}).to_string());
+    write(
+        &sandbox,
+        ".gemini/trustedFolders.json",
+        &json!({sandbox.user.to_str().unwrap(): "DO_NOT_TRUST"}).to_string(),
+    );
     expect_failure(&sandbox, "gemini", "not trusted");
 }
 

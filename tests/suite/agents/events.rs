@@ -70,7 +70,11 @@ fn each_host_of_clines_payloads_has_its_own_abilities() {
     for (channel, fields, expected) in cases {
         let abilities = ["agent_start", "tool_call", "tool_result"]
             .map(|name| agents::decode(channel, payload(Cline, name, fields.clone())).unwrap().1);
-        assert_eq!((abilities[1].review, abilities.map(|one| one.context_limit > 0)), expected, "{channel:?}");
+        assert_eq!(
+            (abilities[1].review, abilities.map(|one| one.context_limit > 0)),
+            expected,
+            "{channel:?}"
+        );
     }
 }
 
@@ -85,23 +89,41 @@ fn a_result_tells_how_its_command_ended() {
         let content = format!("<untrusted_context>\n{report}\nProcess Group PGID: 4\n</untrusted_context>");
         bash(json!({"tool_name": "run_shell_command", "tool_response": {"llmContent": content}}))
     };
-    let cline = |output: Value, error: Value| {
-        json!({"tool_result": {"name": "run_commands", "input": ["make"], "output": output, "error": error}})
-    };
+    let cline = |output: Value, error: Value| json!({"tool_result": {"name": "run_commands", "input": ["make"], "output": output, "error": error}});
     let cases = [
-        (Claude, "PostToolUse", bash(json!({"tool_response": {"stdout": "a", "stderr": "b"}})), "a\nb", Some(false)),
+        (
+            Claude,
+            "PostToolUse",
+            bash(json!({"tool_response": {"stdout": "a", "stderr": "b"}})),
+            "a\nb",
+            Some(false),
+        ),
         (Claude, "PostToolUse", bash(json!({"tool_response": {"backgroundTaskId": "1"}})), "", None),
         (Claude, "PostToolUseFailure", bash(json!({"error": "no rule"})), "no rule", Some(true)),
         (Claude, "PostToolUseFailure", bash(json!({"error": "stop", "is_interrupt": true})), "stop", None),
         (Codex, "PostToolUse", bash(json!({"tool_response": "no rule"})), "no rule", None),
         (Gemini, "AfterTool", gemini("Output: no rule\nExit Code: 2"), "no rule", Some(true)),
         (Gemini, "AfterTool", gemini("Output: Exit Code: 2\nfine"), "Exit Code: 2\nfine", Some(false)),
-        (Cline, "tool_result", cline(json!([{"result": "a", "success": true}]), json!(null)), "a", Some(false)),
-        (Cline, "tool_result", cline(json!([{"error": "b", "success": false}]), json!(null)), "b", Some(true)),
+        (
+            Cline,
+            "tool_result",
+            cline(json!([{"result": "a", "success": true}]), json!(null)),
+            "a",
+            Some(false),
+        ),
+        (
+            Cline,
+            "tool_result",
+            cline(json!([{"error": "b", "success": false}]), json!(null)),
+            "b",
+            Some(true),
+        ),
         (Cline, "tool_result", cline(json!(null), json!("timed out")), "timed out", Some(true)),
     ];
     for (agent, name, fields, output, failed) in cases {
-        let EventKind::ToolResult(result) = decode(agent, name, fields).0.kind else { panic!("{agent} {name}") };
+        let EventKind::ToolResult(result) = decode(agent, name, fields).0.kind else {
+            panic!("{agent} {name}")
+        };
         let runs: Vec<_> = result.runs.iter().map(|run| (&*run.command, &*run.output, run.failed)).collect();
         assert_eq!(runs, [("make", output, failed)], "{agent} {name}");
     }
@@ -138,9 +160,13 @@ fn a_call_runs_in_the_folder_that_its_agent_names() {
         let event = decode(agent, name, fields).0;
         [event.workspace, event.cwd].map(|folder| folder.display().to_string())
     };
-    let in_web = json!({"tool_name": "run_shell_command", "tool_input": {"command": "ls", "dir_path": "web"}});
+    let in_web =
+        json!({"tool_name": "run_shell_command", "tool_input": {"command": "ls", "dir_path": "web"}});
     assert_eq!(folders(Gemini, "BeforeTool", in_web), ["/shop", "/shop/web"]);
-    assert_eq!(folders(Codex, "PreToolUse", json!({"cwd": "/tmp", "workspace_cwd": "/shop"})), ["/shop", "/tmp"]);
+    assert_eq!(
+        folders(Codex, "PreToolUse", json!({"cwd": "/tmp", "workspace_cwd": "/shop"})),
+        ["/shop", "/tmp"]
+    );
     let here = std::env::current_dir().unwrap().display().to_string();
     assert_eq!(folders(Cline, "tool_call", json!({"workspaceRoots": null})), [&*here, &*here]);
     assert_eq!(folders(Codex, "PreToolUse", json!({"cwd": ""})), [&*here, &*here]);
@@ -148,7 +174,8 @@ fn a_call_runs_in_the_folder_that_its_agent_names() {
 
 #[test]
 fn a_cline_session_has_the_id_of_its_transcript() {
-    let session = |root| decode(Cline, "agent_start", json!({"sessionContext": {"rootSessionId": root}})).0.session;
+    let session =
+        |root| decode(Cline, "agent_start", json!({"sessionContext": {"rootSessionId": root}})).0.session;
     assert_eq!(session("1700000000000_abcde"), "1700000000000_abcde");
     assert_eq!(session("my_host"), "s1");
 }

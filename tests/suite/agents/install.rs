@@ -48,12 +48,16 @@ fn twice_is_the_same_as_once_and_uninstall_leaves_no_trace() {
 
 #[test]
 fn files_as_people_save_them_come_back_byte_for_byte() {
-    let own_hook = r#"{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "tenter-like"}]}]}}"#;
+    let own_hook =
+        r#"{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "tenter-like"}]}]}}"#;
     let json_and_toml = [
         ("", ""),
         ("{}", "# only a comment"),
         (r#"{"z":1,"key":"hunter2","a":{"b":[1,2]}}"#, "model = 'm' # why\nkey = \"hunter2\""),
-        ("\u{feff}{\r\n\t// why\r\n\t\"z\": 1.50 /* so */\r\n}", "\u{feff}# why\r\nz = 1\r\n\r\n[a]\r\nb = 2\r\n"),
+        (
+            "\u{feff}{\r\n\t// why\r\n\t\"z\": 1.50 /* so */\r\n}",
+            "\u{feff}# why\r\nz = 1\r\n\r\n[a]\r\nb = 2\r\n",
+        ),
         (r#"{ "hooks": { "SessionStart": [ ] }, "mcpServers": {} }"#, "[mcp_servers]\n"),
         (own_hook, "[mcp_servers.db]\ncommand = 'db'\n\n[z]\n# last\n"),
         ("// why\n", "mcp_servers = { db = { command = 'db' } }\n"),
@@ -117,7 +121,9 @@ fn symlinks_and_modes_survive() {
     symlink("dotfiles/not-yet.json", sandbox.user.join(".claude.json")).unwrap();
     for (command, is_wired) in [("install", true), ("uninstall", false)] {
         sandbox.run(&[command, "claude"]);
-        assert!([".claude/settings.json", ".claude.json"].iter().all(|link| sandbox.user.join(link).is_symlink()));
+        assert!(
+            [".claude/settings.json", ".claude.json"].iter().all(|link| sandbox.user.join(link).is_symlink())
+        );
         assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o640);
         assert_eq!(read(&sandbox, "dotfiles/claude.json").contains("PreToolUse"), is_wired);
         assert_eq!(sandbox.user.join("dotfiles/not-yet.json").exists(), is_wired);
@@ -186,11 +192,15 @@ fn it_wires_the_agents_that_are_present_where_they_keep_their_settings() {
     assert!(!none.status.success() && String::from_utf8_lossy(&none.stderr).contains("found none"));
 
     let mut install = sandbox.command(&["install"]);
-    install.env("CLAUDE_CONFIG_DIR", sandbox.folder("work claude")).env("CODEX_HOME", sandbox.folder("work codex"));
+    install
+        .env("CLAUDE_CONFIG_DIR", sandbox.folder("work claude"))
+        .env("CODEX_HOME", sandbox.folder("work codex"));
     stdout_of(install.env("PATH", write(&sandbox, "bin/gemini", "").parent().unwrap()).output().unwrap());
     let files = ["work claude/settings.json", "work claude/.claude.json", "work codex/hooks.json"];
     assert!(files.iter().chain(&[".gemini/settings.json"]).all(|file| read(&sandbox, file).contains(TENTER)));
-    assert!([".claude", ".claude.json", ".codex", ".cline"].iter().all(|name| !sandbox.user.join(name).exists()));
+    assert!(
+        [".claude", ".claude.json", ".codex", ".cline"].iter().all(|name| !sandbox.user.join(name).exists())
+    );
     assert!(run_without_path(&sandbox, &["install"]).starts_with("gemini  already wired"));
 }
 
@@ -199,6 +209,8 @@ fn a_model_that_cannot_be_fetched_is_no_failure() {
     let sandbox = Sandbox::new();
     let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let mut install = sandbox.command(&["install", "claude"]);
-    install.env("TENTER_MODEL_DIR", sandbox.root.join("empty")).env("HF_ENDPOINT", format!("http://{closed_port}"));
+    install
+        .env("TENTER_MODEL_DIR", sandbox.root.join("empty"))
+        .env("HF_ENDPOINT", format!("http://{closed_port}"));
     assert!(stdout_of(install.output().unwrap()).contains("keywords"));
 }

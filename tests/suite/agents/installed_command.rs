@@ -34,7 +34,8 @@ fn it_works_from_an_awkward_path_and_says_once_when_the_binary_has_gone() {
     assert!(fire(&sandbox, "UserPromptSubmit", prompt()).contains("Deploys go through staging first."));
 
     fs::remove_file(link).unwrap();
-    let start: Value = serde_json::from_str(&fire(&sandbox, "SessionStart", json!({"source": "startup"}))).unwrap();
+    let start: Value =
+        serde_json::from_str(&fire(&sandbox, "SessionStart", json!({"source": "startup"}))).unwrap();
     assert!(start["systemMessage"].as_str().unwrap().contains("no guard"));
     assert_eq!(fire(&sandbox, "SessionStart", json!({"source": "compact"})), "");
     assert_eq!(fire(&sandbox, "UserPromptSubmit", prompt()), "");

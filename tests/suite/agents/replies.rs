@@ -29,8 +29,9 @@ fn specific(name: &str, mut fields: Value) -> Value {
 
 #[test]
 fn a_verdict_is_never_weakened() {
-    let permission =
-        |decision| specific("PreToolUse", json!({"permissionDecision": decision, "permissionDecisionReason": "why"}));
+    let permission = |decision| {
+        specific("PreToolUse", json!({"permissionDecision": decision, "permissionDecisionReason": "why"}))
+    };
     let denied = || json!({"decision": "deny", "reason": "why"});
     let input = json!({"command": "make -n"});
     let cancel = || json!({"cancel": true, "review": true, "overrideInput": input, "reason": "why"});
@@ -44,7 +45,11 @@ fn a_verdict_is_never_weakened() {
         (Codex, review(), permission("deny")),
         (Gemini, review(), denied()),
         (Claude, rewrite(), specific("PreToolUse", json!({"updatedInput": input}))),
-        (Codex, rewrite(), specific("PreToolUse", json!({"permissionDecision": "allow", "updatedInput": input}))),
+        (
+            Codex,
+            rewrite(),
+            specific("PreToolUse", json!({"permissionDecision": "allow", "updatedInput": input})),
+        ),
         (Gemini, rewrite(), specific("BeforeTool", json!({"tool_input": input}))),
     ];
     for (agent, control, expected) in cases {

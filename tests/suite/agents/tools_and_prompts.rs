@@ -8,7 +8,8 @@ use tenter::{
 
 #[test]
 fn a_call_is_understood_in_every_shape_that_its_tool_takes() {
-    let patch = "*** Begin Patch\r\n*** Update File: a\r\n*** Move to: b\r\n+*** Add File: c\r\n*** End Patch";
+    let patch =
+        "*** Begin Patch\r\n*** Update File: a\r\n*** Move to: b\r\n+*** Add File: c\r\n*** End Patch";
     let cases: [(_, _, _, &[&str]); 18] = [
         ("Bash", json!({"command": "ls"}), Shell, &["ls"]),
         ("exec_command", json!({"cmd": "ls"}), Shell, &["ls"]),
@@ -17,7 +18,12 @@ fn a_call_is_understood_in_every_shape_that_its_tool_takes() {
         ("run_commands", json!(["ls", "pwd"]), Shell, &["ls", "pwd"]),
         ("run_commands", json!({"commands": "[ -d a ]"}), Shell, &["[ -d a ]"]),
         ("run_commands", json!({"commands": r#"["ls", "pwd"]"#}), Shell, &["ls", "pwd"]),
-        ("run_commands", json!({"commands": [{"command": "echo", "args": ["a; b"]}]}), Shell, &["echo 'a; b'"]),
+        (
+            "run_commands",
+            json!({"commands": [{"command": "echo", "args": ["a; b"]}]}),
+            Shell,
+            &["echo 'a; b'"],
+        ),
         ("run_commands", json!(null), Shell, &[]),
         ("Read", json!({"file_path": "a"}), Read, &["a"]),
         ("read_files", json!({"files": [{"path": "a"}, "b"]}), Read, &["a", "b"]),
