@@ -10,7 +10,7 @@ mod setup;
 mod status;
 mod tools;
 
-use std::{env, io, path::PathBuf, process::ExitCode};
+use std::{env, io, path::PathBuf, process::ExitCode, sync::Arc};
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
@@ -74,6 +74,8 @@ struct HookCli {
 }
 
 pub fn main() -> ExitCode {
+    // Past a limit on file size a write should fail, as on a full disk, and not kill the process.
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
     // Parsed apart: it is quicker, and a bad flag must not block the agent as clap's exit status would.
     if env::args_os().nth(1).is_some_and(|command| command == "hook") {
         match HookCli::try_parse_from(env::args_os().skip(1)) {

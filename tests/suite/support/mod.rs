@@ -1,6 +1,7 @@
 //! What the tests and the benchmark share: a scratch installation, a worker to talk to, and Cline's payloads.
 
 pub mod events;
+mod process;
 mod sandbox;
 mod worker;
 
@@ -9,6 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use process::*;
 pub use sandbox::*;
 pub use worker::*;
 

@@ -107,6 +107,11 @@ impl Sandbox {
         Worker::spawn(&mut self.command(&["worker"]))
     }
 
+    /// `None` if no owner runs, or it has not said its pid yet.
+    pub fn owner_pid(&self) -> Option<u32> {
+        self.json(&["status"])["owner_pid"].as_u64().map(|pid| pid as u32).filter(|&pid| pid != 0)
+    }
+
     /// Every memory of the project.
     pub fn export(&self) -> Vec<Value> {
         self.run(&["export"]).lines().map(|line| serde_json::from_str(line).unwrap()).collect()

@@ -1,1 +1,8 @@
-//! Tests of worker.
+//! The worker's channel and the one-shot hook.
+
+mod endings;
+mod frames;
+mod one_shot;
+mod operations;
+mod properties;
+mod schemas;
