@@ -22,7 +22,7 @@ pub fn merge(
     let Outcome { control: own, mut notices } = own;
     let mut rewrite = own.override_input.clone();
     let mut controls = vec![own];
-    controls.extend(reports.into_iter().map(with_reason));
+    controls.extend(reports.into_iter().map(|report| report.control));
     if rewrite.is_none()
         && let Some(input) = controls.iter().find_map(|control| control.override_input.clone())
     {
@@ -50,16 +50,6 @@ fn verdict(controls: &[Control], rewrite: Option<Value>, can_review: bool) -> Co
         let reason = rewrite.as_ref().and_then(|_| reasons_of(|control| control.override_input.is_some()));
         Control { override_input: rewrite, reason, ..Control::default() }
     }
-}
-
-/// Codex runs a call that is denied without a reason.
-fn with_reason(Report { hook, mut control, .. }: Report) -> Control {
-    if (control.cancel || control.review)
-        && control.reason.as_ref().is_none_or(|reason| reason.trim().is_empty())
-    {
-        control.reason = Some(format!("The hook {hook} objects to this call."));
-    }
-    control
 }
 
 fn join<'a>(texts: impl Iterator<Item = &'a Option<String>>, limit: usize) -> Option<String> {
@@ -104,8 +94,8 @@ mod tests {
 
     #[test]
     fn review_becomes_cancel_where_nobody_can_be_asked() {
-        let expected = json!({"cancel": true, "reason": "The hook lint objects to this call."});
-        check(false, json!([{}, {"review": true}]), expected);
+        let expected = json!({"cancel": true, "reason": "why"});
+        check(false, json!([{}, {"review": true, "reason": "why"}]), expected);
     }
 
     #[test]

@@ -16,6 +16,7 @@ use crate::{
         Answer, Call, Code, EventResult, Frame, Hello, Line, Outcome, Refusal, Reply, Welcome, answer,
         to_line,
     },
+    replay::Recording,
 };
 
 /// The exit status after a `hello` in another protocol.
@@ -24,6 +25,7 @@ const WRONG_PROTOCOL: i32 = 2;
 pub struct Conversation<'a> {
     dispatcher: &'a Dispatcher,
     hello: Option<Hello>,
+    recording: Option<Recording>,
 }
 
 #[derive(Default)]
@@ -34,8 +36,8 @@ pub struct Response {
 }
 
 impl<'a> Conversation<'a> {
-    pub fn new(dispatcher: &'a Dispatcher) -> Self {
-        Self { dispatcher, hello: None }
+    pub fn new(dispatcher: &'a Dispatcher, recording: Option<Recording>) -> Self {
+        Self { dispatcher, hello: None, recording }
     }
 
     pub fn respond(&mut self, line: &Line) -> Response {
@@ -62,6 +64,9 @@ impl<'a> Conversation<'a> {
             Ok(Frame::Reply(_)) => return Response::default(),
             Err(bad) => (bad.into(), false),
         };
+        if let Some(recording) = &mut self.recording {
+            recording.record(bytes, &reply);
+        }
         let mismatch =
             reply.outcome.as_ref().err().filter(|refusal| is_hello && refusal.code == Code::WrongProtocol);
         mismatch.inspect(|refusal| tell_user(&format!("tenter: {refusal}")));

@@ -6,6 +6,7 @@ mod queue;
 mod signals;
 
 use std::{
+    convert::Infallible,
     io,
     os::fd::AsFd,
     path::PathBuf,
@@ -13,6 +14,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use anyhow::Context;
 use nix::errno::Errno;
 
 use self::{conversation::Conversation, queue::Queue};
@@ -22,6 +24,7 @@ use crate::{
     owner::{self, Ending},
     protocol::{Frame, Line, LineSplitter},
     readiness::readable,
+    replay::Recording,
 };
 
 /// More than a pipe holds by default, so that one read takes all that the agent has sent.
@@ -45,12 +48,13 @@ pub struct Options {
 }
 
 /// Serves stdin until it ends, stdout closes or a signal comes, and then exits the process.
-pub fn run(home: &Home, options: &Options) -> io::Result<std::convert::Infallible> {
+pub fn run(home: &Home, options: &Options) -> anyhow::Result<Infallible> {
     owner::this_build();
     let dispatcher = Arc::new(Dispatcher::new(home.clone(), options.only));
     let queue = Arc::new(Queue::default());
     let stopping = signals::watch(dispatcher.clone(), queue.clone())?;
-    let mut conversation = Conversation::new(&dispatcher);
+    let record = |file: &PathBuf| Recording::create(file, home).with_context(|| format!("--record {}", file.display()));
+    let mut conversation = Conversation::new(&dispatcher, options.record.as_ref().map(record).transpose()?);
     let (stdin, mut splitter, mut buffer) = (io::stdin(), LineSplitter::default(), vec![0; READ_BYTES]);
     let mut may_offer_to_own = !options.no_own;
     let mut first_wait = Some(Instant::now() + FIRST_LINE_WAIT);
