@@ -145,6 +145,8 @@ pub struct Forget {
     pub everything: bool,
     /// Only count.
     pub dry_run: bool,
+    /// Minted by the first sender, so that sending it again gets the same answer, and not `not_found`.
+    pub request: Option<MemoryId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

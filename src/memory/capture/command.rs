@@ -1,0 +1,126 @@
+//! What a command line is for, as far as lessons need to know. Its words are enough for that.
+
+/// Programs that only look at things.
+const LOOKERS: &str = "ls ll cat bat head tail less more grep egrep rg ag find fd tree pwd echo printf which \
+    whereis type command file stat wc du df ps pgrep lsof ss netstat printenv whoami id uname date sleep true \
+    test [ diff cmp jq sort uniq cut tr awk sed nl man cd readlink realpath env";
+/// Subcommands that only look at things.
+const LOOKING_VERBS: &str = "status log logs diff show ls list ps info view version help blame grep freeze \
+    inspect describe rev-parse ls-files why outdated --help --version -V";
+const SETUP_VERBS: &str = "install i add ci sync update upgrade tidy download get fetch pull generate migrate \
+    up start restart activate use rebuild bootstrap setup init venv export source chmod mkdir kill";
+const INSTALL_VERBS: &str = "install i add get uninstall remove";
+const FILE_TOOLS: &str = "rm mv cp touch mkdir chmod chown ln kill vim nano code open";
+/// Programs that stand in for one another.
+const FAMILIES: [&str; 5] =
+    ["npm pnpm yarn bun", "npx pnpx bunx", "node tsx ts-node bun deno", "sh bash zsh", "docker podman"];
+
+pub struct Command<'a> {
+    line: &'a str,
+    /// The words of each command in a list, without what it is piped to and its redirections.
+    parts: Vec<Vec<&'a str>>,
+}
+
+impl<'a> Command<'a> {
+    pub fn new(line: &'a str) -> Self {
+        let parts = line.split(['\n', ';']).flat_map(|part| part.split("&&")).map(|part| {
+            let words = part.split('|').next().unwrap_or_default().split_whitespace();
+            let words = words.take_while(|word| !word.trim_start_matches(['1', '2', '&']).starts_with(['>', '<']));
+            words.map(|word| word.trim_matches(['"', '\'', '(', ')'])).collect::<Vec<_>>()
+        });
+        Self { line, parts: parts.filter(|words| !words.is_empty()).collect() }
+    }
+
+    /// The program that does its work.
+    pub fn program(&self) -> &'a str {
+        self.core().first().copied().unwrap_or_default()
+    }
+
+    pub fn only_looks(&self) -> bool {
+        !self.edits() && self.parts.iter().all(|words| looks(words))
+    }
+
+    /// Whether it changes a file's text, as an editing tool would.
+    pub fn edits(&self) -> bool {
+        let writes = self.line.replace("2>", "").replace("> /dev/", "").contains(" > ") || self.line.contains(">>");
+        self.parts.iter().any(|words| match words[0] {
+            "apply_patch" | "patch" => true,
+            "sed" | "perl" => words.iter().any(|word| word.starts_with("-i") || word.starts_with("-pi")),
+            "cat" | "echo" | "printf" => writes || self.line.contains("| tee"),
+            _ => false,
+        })
+    }
+
+    /// Whether its exit status may be another command's.
+    pub fn hides_status(&self) -> bool {
+        self.line.contains(['|', ';'])
+    }
+
+    pub fn sets_up(&self) -> bool {
+        self.parts.iter().flatten().any(|word| word.split(':').any(|word| among(SETUP_VERBS, word)))
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.parts == other.parts
+    }
+
+    /// Whether this is another way to do what `failed` tried, given its error in lower case.
+    pub fn corrects(&self, failed: &Self, error: &str) -> bool {
+        let (old, new) = (failed.core(), self.core());
+        let installs = |words: &[&str]| words.iter().any(|word| among(INSTALL_VERBS, word));
+        if old.is_empty() || self.line.contains("||") || (installs(&new) && !installs(&old)) {
+            return false;
+        }
+        if new.is_empty() || (among(FILE_TOOLS, new[0]) && new[0] != old[0]) {
+            return false;
+        }
+        let names = |word: &str| error.contains(&word.to_lowercase());
+        if let Some(start) = new.windows(old.len()).position(|window| window == old) {
+            // `make clean` is not a better `make`, unless that asked for more words.
+            let asked = ["usage", "required", "missing", "specif", "upstream"].iter().any(|word| error.contains(word));
+            return start + old.len() == new.len() || asked || self.flags() > failed.flags();
+        }
+        if old.join(" ").replace('-', " ") == new.join(" ").replace('-', " ") {
+            return true;
+        }
+        let shared_start = old.iter().zip(&new).take_while(|(one, other)| one == other).count();
+        let (old_rest, new_rest) = (&old[shared_start..], &new[shared_start..]);
+        let shared_end = old_rest.iter().rev().zip(new_rest.iter().rev()).take_while(|(one, other)| one == other).count();
+        match (&old_rest[..old_rest.len() - shared_end], &new_rest[..new_rest.len() - shared_end]) {
+            ([was], [.., is]) if shared_start == 0 => {
+                let are_kin = FAMILIES.iter().any(|family| among(family, was) && among(family, is));
+                resembles(was, is) || (shared_end > 0 && (are_kin || names(was)))
+            }
+            ([was], [is]) => resembles(was, is) && names(was),
+            ([], [_]) => shared_end > 0,
+            _ => false,
+        }
+    }
+
+    /// The words of its last real command, without flags and variables.
+    fn core(&self) -> Vec<&'a str> {
+        let part = self.parts.iter().rfind(|words| !looks(words)).or(self.parts.last());
+        part.into_iter().flatten().copied().filter(|word| !word.starts_with('-') && !word.contains('=')).collect()
+    }
+
+    fn flags(&self) -> usize {
+        self.parts.iter().flatten().filter(|word| word.starts_with('-')).count()
+    }
+}
+
+fn looks(words: &[&str]) -> bool {
+    let wraps = words[0] == "env" && words.len() > 1;
+    (among(LOOKERS, words[0]) && !wraps)
+        || words.iter().skip(1).take(2).any(|word| among(LOOKING_VERBS, word))
+        || words.last() == Some(&"--help")
+}
+
+fn among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// A longer form of the word, or the same but for a slip.
+fn resembles(one: &str, other: &str) -> bool {
+    let is_part = one.len().min(other.len()) > 2 && (one.contains(other) || other.contains(one));
+    is_part || similar::TextDiff::from_chars(one, other).ratio() >= 0.8
+}
