@@ -64,9 +64,9 @@ impl Core {
             if view.project.is_none() && forget.session.is_none() {
                 return Err(needs_project());
             }
-            let before = forget.before.map(Position::at);
-            let filter = Filter { session: forget.session.as_deref(), kind: None, hidden: true, before };
-            return Ok(self.store.newest(&view.own, filter, usize::MAX)?.iter().map(|found| found.place).collect());
+            let beyond = forget.before.map(Position::at);
+            let filter = Filter { session: forget.session.as_deref(), hidden: true, beyond, ..Filter::default() };
+            return Ok(self.store.by_time(&view.own, filter, usize::MAX)?.iter().map(|found| found.place).collect());
         }
         let found = forget.ids.iter().map(|digits| self.locate(view, digits));
         let is_done = |found: &Result<_, Refusal>| found.as_ref().is_err_and(|refusal| refusal.code == Code::NotFound);

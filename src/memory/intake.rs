@@ -84,7 +84,11 @@ impl Core {
         for batch in memories.chunks(IMPORT_BATCH) {
             let mut transaction = self.store.begin();
             for memory in batch {
-                match self.offer(&mut transaction, if is_global(memory) { &global } else { &own }, memory)? {
+                let projects = if is_global(memory) { &global } else { &own };
+                // A session that was recorded live may have been filed elsewhere, if its folder is gone now.
+                let holders = self.store.with_id_between(memory.id, memory.id)?;
+                let is_elsewhere = holders.iter().any(|(_, place)| !projects.contains(&place.project));
+                match if is_elsewhere { Offer::Known } else { self.offer(&mut transaction, projects, memory)? } {
                     Offer::Added => imported.added += 1,
                     Offer::Known | Offer::Differs => imported.known += 1,
                     Offer::Forgotten => imported.forgotten += 1,

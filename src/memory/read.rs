@@ -53,12 +53,12 @@ impl Core {
     /// A session's list has the global notes too. One who sees all projects gets just the one asked for.
     pub(super) fn list(&self, view: &View, list: &List) -> Result<Page, Refusal> {
         let bad_cursor = |_| Refusal::new(Code::InvalidParams, "`after` is not the `next` of an earlier page");
-        let before = list.after.as_deref().map(str::parse).transpose().map_err(bad_cursor)?;
-        let filter = Filter { session: list.session.as_deref(), kind: list.kind, hidden: list.hidden, before };
+        let beyond = list.after.as_deref().map(str::parse).transpose().map_err(bad_cursor)?;
+        let filter = Filter { session: list.session.as_deref(), kind: list.kind, hidden: list.hidden, oldest_first: list.oldest_first, beyond };
         let projects = if view.reach == Reach::Everything { view.own.clone() } else { view.with_global() };
         let limit = list.limit.unwrap_or(20).min(MAX_RESULTS);
         let (mut page, mut room, mut last) = (Page::default(), Room(ANSWER_BYTES), None);
-        for (count, position) in self.store.newest(&projects, filter, limit + 1)?.into_iter().enumerate() {
+        for (count, position) in self.store.by_time(&projects, filter, limit + 1)?.into_iter().enumerate() {
             let memory = self.store.memory(position.place)?;
             if count == limit || !room.admits(&memory) {
                 page.next = last.as_ref().map(ToString::to_string);
@@ -104,7 +104,7 @@ impl Core {
             projects.iter().filter_map(|&number| self.store.project(number, |entry| entry.memories)).sum()
         };
         let all = if view.reach == Reach::Project { view.own.clone() } else { self.store.project_numbers() };
-        let files = WalkDir::new(&self.folders.state).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
+        let files = WalkDir::new(&self.folders.state).into_iter().flatten().filter_map(|entry| entry.path().symlink_metadata().ok());
         let damage = self.store.damage()?.filter(|damage| match &damage.copy {
             Some(copy) => copy.exists(),
             None => Timestamp::now().duration_since(damage.time) < LOSS_REPORTED_FOR,

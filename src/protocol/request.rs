@@ -129,6 +129,8 @@ pub struct List {
     pub kind: Option<MemoryKind>,
     /// Also list hidden and replaced memories.
     pub hidden: bool,
+    /// Turn the order round.
+    pub oldest_first: bool,
 }
 
 /// Names what to forget, in exactly one way.

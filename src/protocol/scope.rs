@@ -79,4 +79,7 @@ pub struct Project {
     /// The subfolder that the sender works in, from the top of its worktree.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub area: Option<String>,
+    /// The top of the sender's own worktree or clone, where that is not `root`. Never stored or sent.
+    #[serde(skip)]
+    pub worktree: Option<PathBuf>,
 }

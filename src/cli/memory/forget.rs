@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use jiff::{Span, Timestamp, Zoned, civil::Date, tz::TimeZone};
+use jiff::{Span, Timestamp, ZonedDateTime, civil::Date, tz::TimeZone};
 
 use super::readable::count_of_memories;
 use crate::{
@@ -84,10 +84,10 @@ fn parse_age(text: &str) -> Result<Timestamp, &'static str> {
         return Ok(time);
     }
     let moment = match (text.parse::<Date>(), text.parse::<Span>()) {
-        (Ok(date), _) => date.to_zoned(TimeZone::system()),
+        (Ok(date), _) => date.to_zoned_datetime(TimeZone::system()),
         // Someone who means six months would lose all but the last six minutes.
         _ if text.ends_with(['m', 'M']) => return Err("write `mo` for months, or `min` for minutes"),
-        (_, Ok(age)) if !age.is_negative() => Zoned::now().checked_sub(age),
+        (_, Ok(age)) if !age.is_negative() => ZonedDateTime::now().checked_sub(age),
         _ => return Err(HINT),
     };
     moment.map(|moment| moment.timestamp()).map_err(|_| HINT)

@@ -109,7 +109,7 @@ fn explanation(explanation: &Explanation) -> String {
 }
 
 fn local(time: Timestamp, format: &str) -> String {
-    time.to_zoned(TimeZone::system()).strftime(format).to_string()
+    time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
 }
 
 fn join(entries: impl Iterator<Item = String>, if_none: &str) -> String {

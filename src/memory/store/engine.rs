@@ -17,7 +17,7 @@ use fjall::{
     AbstractTree, CompressionType, Database, Keyspace, KeyspaceCreateOptions, KvPair, PersistMode, SeqNo,
     Slice, config::CompressionPolicy, util::prefix_to_range,
 };
-use parking_lot::RwLock;
+use parking_lot::{RecursiveRwLock, RwLock};
 
 use super::{Error, Result, keys::Key, keys::Space};
 
@@ -39,7 +39,7 @@ pub struct Engine {
     database: Database,
     folder: PathBuf,
     /// Shared by running reads, which keep replaced files from being deleted.
-    reading: RwLock<()>,
+    reading: RecursiveRwLock<()>,
     failure: OnceLock<Error>,
 }
 
@@ -73,7 +73,7 @@ impl Engine {
     }
 
     pub fn get(&self, key: &[u8]) -> Result<Option<Slice>> {
-        let _reading = self.reading.read_recursive();
+        let _reading = self.reading.read();
         self.space(Space::of(key)).map_or(Ok(None), |keyspace| self.watch(keyspace.get(key)))
     }
 
@@ -82,7 +82,7 @@ impl Engine {
         space: Space,
         range: R,
     ) -> impl DoubleEndedIterator<Item = Result<KvPair>> + use<'_, K, R> {
-        let reading = self.reading.read_recursive();
+        let reading = self.reading.read();
         self.space(space).map(|keyspace| keyspace.range(range)).into_iter().flatten().map(move |item| {
             let _reading = &reading;
             self.watch(item.into_inner())

@@ -1,12 +1,12 @@
 //! Finding memories by id, time, session, pin or error.
 
-use std::{fmt, str::FromStr};
+use std::{cmp::Ordering, fmt, iter, ops::Bound, str::FromStr};
 
 use jiff::Timestamp;
 
 use super::{
     Place, Result, Store,
-    keys::{self, Space, Table},
+    keys::{self, Key, Space, Table},
 };
 use crate::protocol::{Memory, MemoryId, MemoryKind, ProjectNumber};
 
@@ -16,7 +16,9 @@ pub struct Filter<'a> {
     pub kind: Option<MemoryKind>,
     /// Also hidden and replaced memories.
     pub hidden: bool,
-    pub before: Option<Position>,
+    pub oldest_first: bool,
+    /// Only what comes after this, in the order asked for.
+    pub beyond: Option<Position>,
 }
 
 /// A memory's rank by time. As text, it is the cursor of a page.
@@ -42,20 +44,14 @@ impl Store {
         self.engine.range(Space::Index, range).map(|pair| pair.map(read)).collect()
     }
 
-    /// Newest first.
-    pub fn newest(&self, projects: &[ProjectNumber], filter: Filter<'_>, limit: usize) -> Result<Vec<Position>> {
+    /// Memories of one time keep the order in which they were stored.
+    pub fn by_time(&self, projects: &[ProjectNumber], filter: Filter<'_>, limit: usize) -> Result<Vec<Position>> {
         let kinds = [MemoryKind::Turn, MemoryKind::Note, MemoryKind::Lesson, MemoryKind::Imported];
         let mut found = Vec::new();
         for &project in projects {
             for kind in kinds.into_iter().filter(|&kind| filter.kind.is_none_or(|wanted| wanted == kind)) {
-                let timeline = keys::timeline(project, kind, filter.session);
-                let (time, serial) = match filter.before {
-                    Some(end) if project == end.place.project => (end.time, end.place.serial),
-                    Some(end) => (end.time, if project < end.place.project { u64::MAX } else { 0 }),
-                    None => (u64::MAX, u64::MAX),
-                };
-                let range = timeline.clone()..keys::on_timeline(&timeline, time, serial);
-                let pairs = self.engine.range(Space::Index, range).rev();
+                let mut pairs = self.engine.range(Space::Index, filter.range(project, kind));
+                let pairs = iter::from_fn(|| if filter.oldest_first { pairs.next() } else { pairs.next_back() });
                 let wanted = pairs.filter(|pair| filter.hidden || !matches!(pair, Ok((_, flag)) if **flag == [0]));
                 for pair in wanted.take(limit) {
                     let (key, _) = pair?;
@@ -64,7 +60,7 @@ impl Store {
                 }
             }
         }
-        found.sort_unstable_by(|one, other| other.cmp(one));
+        found.sort_unstable_by(|one, other| if filter.oldest_first { one.cmp(other) } else { other.cmp(one) });
         found.truncate(limit);
         Ok(found)
     }
@@ -92,6 +88,21 @@ impl Store {
 
     fn memories_under(&self, prefix: &[u8]) -> Result<Vec<Memory>> {
         self.places(prefix)?.into_iter().rev().filter_map(|place| self.memory(place).transpose()).collect()
+    }
+}
+
+impl Filter<'_> {
+    fn range(&self, project: ProjectNumber, kind: MemoryKind) -> (Bound<Key>, Bound<Key>) {
+        let timeline = keys::timeline(project, kind, self.session);
+        let at = |time, serial| Bound::Excluded(keys::on_timeline(&timeline, time, serial));
+        let (start, end) = (at(0, 0), at(u64::MAX, u64::MAX));
+        let Some(Position { time, place }) = self.beyond else { return (start, end) };
+        let cursor = match project.cmp(&place.project) {
+            Ordering::Less => at(time, u64::MAX),
+            Ordering::Equal => at(time, place.serial),
+            Ordering::Greater => at(time, 0),
+        };
+        if self.oldest_first { (cursor, end) } else { (start, cursor) }
     }
 }
 

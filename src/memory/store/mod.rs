@@ -35,7 +35,6 @@ pub use self::{
     lookup::{Filter, Position},
     open::Folders,
     registry::{Entry, GLOBAL_NAME},
-    salvage::Damage,
     sessions::{Reply, Session, SessionKey},
     transaction::Transaction,
 };

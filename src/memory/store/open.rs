@@ -88,8 +88,9 @@ impl Store {
     }
 
     fn load(engine: Engine, journal_bytes: u64) -> Result<Self> {
+        let unpurged = engine.prefix(&Table::Unpurged.key(&[])).next().is_some();
         let mut store = Self {
-            unpurged: engine.prefix(&Table::Unpurged.key(&[])).next().is_some().into(),
+            unpurged: unpurged.into(),
             engine,
             registry: RwLock::new(Registry::from([Entry::global()])),
             writer: Mutex::new(Writer { commit: 0, mark: None }),

@@ -49,7 +49,7 @@ pub fn find(registry: &Registry, project: &Project) -> Vec<ProjectNumber> {
         }
     }
     if found.is_empty() {
-        found.extend(having(Site::is_plain_folder).take(1));
+        found.extend(having(Site::is_plain_folder).chain(having(Site::has_lost_git)).take(1));
     }
     found
 }
@@ -65,7 +65,7 @@ impl Entry {
     }
 
     pub fn knows(&self, project: &Project) -> bool {
-        self.sites.contains(&Site::of(project))
+        self.sites.contains(&Site::of(project)) || self.sites.iter().any(|site| site.has_lost_git(project))
     }
 
     /// Notes where the project is now. Its old path and remote are given up, since another repository may
@@ -74,7 +74,7 @@ impl Entry {
         self.sites.retain(|site| !site.is_checkout(project) && !site.is_plain_folder(project));
         self.sites.insert(0, Site::of(project));
         self.sites.truncate(MAX_SITES);
-        self.project = Project { branch: None, area: None, ..project.clone() };
+        self.project = Project { branch: None, area: None, worktree: None, ..project.clone() };
         if self.project.name == GLOBAL_NAME {
             // Else its notes would come back from an export as global ones.
             self.project.name.insert_str(0, "./");
@@ -94,6 +94,11 @@ impl Site {
 
     fn shares_remote(&self, project: &Project) -> bool {
         self.remote.is_some() && self.remote == project.remote
+    }
+
+    /// Its folder, or just its `.git`, is gone. This is never learnt, so the next repository there is a new one.
+    fn has_lost_git(&self, project: &Project) -> bool {
+        project.checkout.is_none() && project.remote.is_none() && self.root == project.root && self.host == project.host
     }
 
     /// Only a folder outside git is known by its path, and stays itself after `git init`.
@@ -130,6 +135,8 @@ mod tests {
             ("another repository at the path", &["/a c1 r"], "/a c2 other", &[]),
             ("another one, without remotes", &["/a", "/a c1"], "/a c2", &[]),
             ("a known repository at a folder's path", &["/a", "/b c1 r"], "/a c2 r", &[2]),
+            ("a repository that is gone", &["/a c1"], "/a", &[1]),
+            ("the one after it", &["/a c1", "/a"], "/a c2", &[]),
             ("the path on another host", &["/a"], "/a - - far", &[]),
             ("the mark on another host", &["/a c1"], "/a c1 - far", &[]),
         ];
@@ -137,7 +144,10 @@ mod tests {
             let mut registry = Registry::from([Entry::global()]);
             for seen in history.iter().map(|words| project(words)) {
                 let number = find(&registry, &seen).first().copied().unwrap_or(registry.len() as u32);
-                registry.entry(number).or_default().learn(&seen);
+                let entry = registry.entry(number).or_default();
+                if !entry.knows(&seen) {
+                    entry.learn(&seen);
+                }
             }
             assert_eq!(find(&registry, &project(asked)), *expected, "{case}");
         }
