@@ -45,7 +45,8 @@ impl Core {
     pub(super) fn purge(&self) -> store::Result<()> {
         self.store.purge(|places| {
             for places in places.chunk_by(|one, other| one.project == other.project) {
-                let serials: Vec<_> = places.iter().map(|place| place.serial).filter(|&serial| serial > 0).collect();
+                let serials: Vec<_> =
+                    places.iter().map(|place| place.serial).filter(|&serial| serial > 0).collect();
                 if !serials.is_empty() {
                     self.search.erase(places[0].project, &serials)?;
                 }
@@ -55,7 +56,8 @@ impl Core {
     }
 
     fn doomed(&self, view: &View, forget: &Forget, is_resent: bool) -> Result<Vec<Place>, Refusal> {
-        let ways = [!forget.ids.is_empty(), forget.session.is_some(), forget.before.is_some(), forget.everything];
+        let ways =
+            [!forget.ids.is_empty(), forget.session.is_some(), forget.before.is_some(), forget.everything];
         if ways.into_iter().filter(|&given| given).count() != 1 {
             let error = "name what to forget in exactly one way: ids, session, before or everything";
             return Err(Refusal::new(Code::InvalidParams, error));
@@ -65,12 +67,20 @@ impl Core {
                 return Err(needs_project());
             }
             let beyond = forget.before.map(Position::at);
-            let filter = Filter { session: forget.session.as_deref(), hidden: true, beyond, ..Filter::default() };
-            return Ok(self.store.by_time(&view.own, filter, usize::MAX)?.iter().map(|found| found.place).collect());
+            let filter =
+                Filter { session: forget.session.as_deref(), hidden: true, beyond, ..Filter::default() };
+            return Ok(self
+                .store
+                .by_time(&view.own, filter, usize::MAX)?
+                .iter()
+                .map(|found| found.place)
+                .collect());
         }
         let found = forget.ids.iter().map(|digits| self.locate(view, digits));
-        let is_done = |found: &Result<_, Refusal>| found.as_ref().is_err_and(|refusal| refusal.code == Code::NotFound);
-        let mut places = found.filter(|found| !(is_resent && is_done(found))).collect::<Result<Vec<_>, _>>()?;
+        let is_done =
+            |found: &Result<_, Refusal>| found.as_ref().is_err_and(|refusal| refusal.code == Code::NotFound);
+        let mut places =
+            found.filter(|found| !(is_resent && is_done(found))).collect::<Result<Vec<_>, _>>()?;
         places.sort_unstable();
         places.dedup();
         Ok(places)
@@ -108,7 +118,9 @@ impl Core {
         for (key, session) in self.store.sessions()? {
             // An open turn may be stored already, or be the echo of one that is.
             let is_doomed = session.recorder.open_turn().is_some_and(|turn| {
-                ids.contains(&turn.id) || (session.recorder.unanswered().is_none() && prompts.contains(&prompt_digest(&session.name, &turn.text)))
+                ids.contains(&turn.id)
+                    || (session.recorder.unanswered().is_none()
+                        && prompts.contains(&prompt_digest(&session.name, &turn.text)))
             });
             if is_doomed {
                 transaction.forget_open_turn(key, session)?;
@@ -120,12 +132,15 @@ impl Core {
     /// A session, an age or a project also covers turns in progress, and the prompts in the injection log.
     fn forget_live_text(&self, view: &View, forget: &Forget) -> store::Result<()> {
         let covers = |session: &str, time| {
-            forget.session.as_ref().is_none_or(|name| name == session) && forget.before.is_none_or(|end| time < end)
+            forget.session.as_ref().is_none_or(|name| name == session)
+                && forget.before.is_none_or(|end| time < end)
         };
         let mut transaction = self.store.begin();
         for (key, session) in self.store.sessions()? {
             let time = session.recorder.open_turn().map_or(session.last_heard, |turn| turn.time);
-            if session.projects.iter().any(|project| view.own.contains(project)) && covers(&session.name, time) {
+            if session.projects.iter().any(|project| view.own.contains(project))
+                && covers(&session.name, time)
+            {
                 transaction.forget_open_turn(key, session)?;
             }
         }

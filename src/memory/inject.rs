@@ -33,7 +33,8 @@ impl Core {
         reach: Reach,
         observation: &Observation,
     ) -> store::Result<Vec<Hit>> {
-        let projects: Vec<_> = session.projects.iter().copied().chain((reach != Reach::Project).then_some(GLOBAL)).collect();
+        let projects: Vec<_> =
+            session.projects.iter().copied().chain((reach != Reach::Project).then_some(GLOBAL)).collect();
         let mut seen = match &observation.step {
             Step::Tool { runs, .. } => return self.lessons(session, runs),
             Step::Answer { .. } | Step::End => return Ok(Vec::new()),
@@ -92,13 +93,16 @@ impl Core {
         let mut hits = Vec::new();
         for hit in candidates {
             let id = hit.memory.id;
-            let is_known = if is_lesson { session.taught.contains(&id) } else { transaction.has_seen(key, id)? };
+            let is_known =
+                if is_lesson { session.taught.contains(&id) } else { transaction.has_seen(key, id)? };
             if !is_known && !transaction.is_buried(id)? {
                 hits.push(hit);
             }
         }
         let branch = session.project.branch.as_deref();
-        let Some(block) = block::render(&mut hits, branch, observation.context_limit) else { return Ok(reply) };
+        let Some(block) = block::render(&mut hits, branch, observation.context_limit) else {
+            return Ok(reply);
+        };
 
         reply.quoted = hits.iter().map(|hit| hit.memory.id).collect();
         reply.quoted.iter().for_each(|&id| transaction.mark_seen(key, id));
@@ -144,7 +148,8 @@ fn notice(hits: &[Hit], is_lesson: bool) -> String {
         1 => "1 memory".to_owned(),
         count => format!("{count} memories"),
     };
-    let first = hits.first().map(|hit| if is_lesson { hit.memory.prompt_and_answer().1 } else { &hit.passage });
+    let first =
+        hits.first().map(|hit| if is_lesson { hit.memory.prompt_and_answer().1 } else { &hit.passage });
     format!("tenter recalled {what}: \"{}\" (see `tenter last`)", one_line(first.unwrap_or_default(), 60))
 }
 
@@ -167,5 +172,9 @@ fn logged(session: &Session, hits: Vec<Hit>, observation: &Observation) -> Logge
         prompt: prompt.map(|text| one_line(text, 200)).unwrap_or_default(),
         memories: memories.collect(),
     };
-    Logged { injection, logged_at: Timestamp::now(), prompt: prompt.map(|text| prompt_digest(&session.name, text)) }
+    Logged {
+        injection,
+        logged_at: Timestamp::now(),
+        prompt: prompt.map(|text| prompt_digest(&session.name, text)),
+    }
 }

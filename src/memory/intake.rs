@@ -88,7 +88,11 @@ impl Core {
                 // A session that was recorded live may have been filed elsewhere, if its folder is gone now.
                 let holders = self.store.with_id_between(memory.id, memory.id)?;
                 let is_elsewhere = holders.iter().any(|(_, place)| !projects.contains(&place.project));
-                match if is_elsewhere { Offer::Known } else { self.offer(&mut transaction, projects, memory)? } {
+                match if is_elsewhere {
+                    Offer::Known
+                } else {
+                    self.offer(&mut transaction, projects, memory)?
+                } {
                     Offer::Added => imported.added += 1,
                     Offer::Known | Offer::Differs => imported.known += 1,
                     Offer::Forgotten => imported.forgotten += 1,
@@ -105,7 +109,8 @@ impl Core {
 
     pub(super) fn pin(&self, view: &View, digits: &str, pinned: bool) -> Result<Memory, Refusal> {
         if pinned && !self.show(view, digits)?.is_recallable() {
-            let error = format!("{digits} is hidden or replaced; `tenter restore {digits}` brings it back first");
+            let error =
+                format!("{digits} is hidden or replaced; `tenter restore {digits}` brings it back first");
             return Err(Refusal::new(Code::InvalidParams, error));
         }
         self.change(view, digits, |memory| memory.pinned = pinned)
@@ -132,7 +137,11 @@ impl Core {
         }
         let Some((place, stored)) = transaction.find(memory.id, projects)? else {
             if let Some(error) = error_of_lesson(memory)
-                && self.store.lessons(project, error)?.first().is_some_and(|last| last.commands == memory.commands)
+                && self
+                    .store
+                    .lessons(project, error)?
+                    .first()
+                    .is_some_and(|last| last.commands == memory.commands)
             {
                 return Ok(Offer::Known);
             }
@@ -146,12 +155,15 @@ impl Core {
         }
         transaction.remove(place, &stored);
         let Memory { pinned, hidden, replaced_by, .. } = stored;
-        transaction.add(project, &Memory { pinned, hidden, replaced_by, ..memory.clone() }).map(|()| Offer::Added)
+        transaction
+            .add(project, &Memory { pinned, hidden, replaced_by, ..memory.clone() })
+            .map(|()| Offer::Added)
     }
 
     fn change(&self, view: &View, digits: &str, change: impl FnOnce(&mut Memory)) -> Result<Memory, Refusal> {
         let mut transaction = self.store.begin();
-        let memory = transaction.update(self.locate(view, digits)?, change)?.ok_or_else(|| not_found(digits))?;
+        let memory =
+            transaction.update(self.locate(view, digits)?, change)?.ok_or_else(|| not_found(digits))?;
         self.commit_to_disk(transaction)?;
         Ok(memory)
     }

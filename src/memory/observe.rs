@@ -16,7 +16,12 @@ use crate::{
 };
 
 impl Core {
-    pub(super) fn observe(&self, config: &Config, mut view: View, observation: &Observation) -> Result<Outcome, Refusal> {
+    pub(super) fn observe(
+        &self,
+        config: &Config,
+        mut view: View,
+        observation: &Observation,
+    ) -> Result<Outcome, Refusal> {
         check_size(size(observation))?;
         let key = self.session_key(&mut view, observation)?;
         if let Some(reply) = self.store.reply(key, observation.id)? {
@@ -25,7 +30,13 @@ impl Core {
         // The search is the slow part, so it runs before other writers are kept out.
         let hits = match observation.context_limit {
             0 => Vec::new(),
-            _ => self.candidates(config, key, &self.session(key, &view, observation)?, view.reach, observation)?,
+            _ => self.candidates(
+                config,
+                key,
+                &self.session(key, &view, observation)?,
+                view.reach,
+                observation,
+            )?,
         };
 
         let mut transaction = self.store.begin();
@@ -53,8 +64,11 @@ impl Core {
         mut memory: Memory,
     ) -> store::Result<()> {
         if self.offer(transaction, projects, &memory)? == Offer::Differs {
-            let (agent, session) = (memory.agent.unwrap_or_default(), memory.session.as_deref().unwrap_or_default());
-            memory.id = free_turn_id(agent, session, memory.prompt_and_answer().0, |id| is_taken(transaction, projects, id));
+            let (agent, session) =
+                (memory.agent.unwrap_or_default(), memory.session.as_deref().unwrap_or_default());
+            memory.id = free_turn_id(agent, session, memory.prompt_and_answer().0, |id| {
+                is_taken(transaction, projects, id)
+            });
             self.offer(transaction, projects, &memory)?;
         }
         if memory.kind == MemoryKind::Turn {
@@ -139,7 +153,10 @@ fn size(observation: &Observation) -> usize {
     let step = match &observation.step {
         Step::Prompt { text } | Step::Answer { text } => text.len(),
         Step::Tool { files, runs, .. } => {
-            let longest = files.iter().map(String::len).chain(runs.iter().map(|run| run.command.len() + run.output.len()));
+            let longest = files
+                .iter()
+                .map(String::len)
+                .chain(runs.iter().map(|run| run.command.len() + run.output.len()));
             longest.max().unwrap_or(0) * 64
         }
         Step::Start | Step::Compaction | Step::End => 0,

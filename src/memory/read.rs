@@ -14,8 +14,8 @@ use super::{
 };
 use crate::{
     protocol::{
-        Author, Code, GLOBAL, Injection, List, Match, MatchQuery, Memory, Page, ProjectNumber, ProjectSummary,
-        Reach, Recall, Recalled, Refusal, Stats,
+        Author, Code, GLOBAL, Injection, List, Match, MatchQuery, Memory, Page, ProjectNumber,
+        ProjectSummary, Reach, Recall, Recalled, Refusal, Stats,
     },
     text::one_line,
 };
@@ -52,9 +52,16 @@ impl Core {
 
     /// A session's list has the global notes too. One who sees all projects gets just the one asked for.
     pub(super) fn list(&self, view: &View, list: &List) -> Result<Page, Refusal> {
-        let bad_cursor = |_| Refusal::new(Code::InvalidParams, "`after` is not the `next` of an earlier page");
+        let bad_cursor =
+            |_| Refusal::new(Code::InvalidParams, "`after` is not the `next` of an earlier page");
         let beyond = list.after.as_deref().map(str::parse).transpose().map_err(bad_cursor)?;
-        let filter = Filter { session: list.session.as_deref(), kind: list.kind, hidden: list.hidden, oldest_first: list.oldest_first, beyond };
+        let filter = Filter {
+            session: list.session.as_deref(),
+            kind: list.kind,
+            hidden: list.hidden,
+            oldest_first: list.oldest_first,
+            beyond,
+        };
         let projects = if view.reach == Reach::Everything { view.own.clone() } else { view.with_global() };
         let limit = list.limit.unwrap_or(20).min(MAX_RESULTS);
         let (mut page, mut room, mut last) = (Page::default(), Room(ANSWER_BYTES), None);
@@ -72,16 +79,27 @@ impl Core {
 
     pub(super) fn show(&self, view: &View, digits: &str) -> Result<Memory, Refusal> {
         let memory = self.store.memory(self.locate(view, digits)?)?;
-        memory.filter(|memory| !memory.hidden || view.author == Author::Person).ok_or_else(|| not_found(digits))
+        memory
+            .filter(|memory| !memory.hidden || view.author == Author::Person)
+            .ok_or_else(|| not_found(digits))
     }
 
     /// The global notes are listed, as project 0, only if there are some.
     pub(super) fn projects(&self, view: &View) -> Vec<ProjectSummary> {
-        let numbers = if view.reach == Reach::Everything { self.store.project_numbers() } else { view.own.clone() };
+        let numbers =
+            if view.reach == Reach::Everything { self.store.project_numbers() } else { view.own.clone() };
         let summary = |number| {
-            self.store.project(number, |entry| ProjectSummary { number, project: entry.project.clone(), memories: entry.memories })
+            self.store.project(number, |entry| ProjectSummary {
+                number,
+                project: entry.project.clone(),
+                memories: entry.memories,
+            })
         };
-        numbers.into_iter().filter_map(summary).filter(|summary| summary.number != GLOBAL || summary.memories > 0).collect()
+        numbers
+            .into_iter()
+            .filter_map(summary)
+            .filter(|summary| summary.number != GLOBAL || summary.memories > 0)
+            .collect()
     }
 
     pub(super) fn injections(&self, view: &View, limit: usize) -> Result<Vec<Injection>, Refusal> {
@@ -96,7 +114,12 @@ impl Core {
         }
         log.sort_by_key(|logged| Reverse(logged.logged_at));
         let mut room = Room(ANSWER_BYTES);
-        Ok(log.into_iter().take(limit).map(|logged| logged.injection).take_while(|entry| room.admits(entry)).collect())
+        Ok(log
+            .into_iter()
+            .take(limit)
+            .map(|logged| logged.injection)
+            .take_while(|entry| room.admits(entry))
+            .collect())
     }
 
     pub(super) fn stats(&self, view: &View) -> Result<Stats, Refusal> {
@@ -104,7 +127,10 @@ impl Core {
             projects.iter().filter_map(|&number| self.store.project(number, |entry| entry.memories)).sum()
         };
         let all = if view.reach == Reach::Project { view.own.clone() } else { self.store.project_numbers() };
-        let files = WalkDir::new(&self.folders.state).into_iter().flatten().filter_map(|entry| entry.path().symlink_metadata().ok());
+        let files = WalkDir::new(&self.folders.state)
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| entry.path().symlink_metadata().ok());
         let damage = self.store.damage()?.filter(|damage| match &damage.copy {
             Some(copy) => copy.exists(),
             None => Timestamp::now().duration_since(damage.time) < LOSS_REPORTED_FOR,
@@ -133,11 +159,15 @@ impl Core {
     pub(super) fn nearest(&self, view: &View, query: &MatchQuery) -> Result<Vec<Match>, Refusal> {
         let mut projects = self.store.project_numbers();
         projects.retain(|&number| {
-            view.reaches(number) && self.store.project(number, |entry| query.stores.contains(&entry.project.name)) == Some(true)
+            view.reaches(number)
+                && self.store.project(number, |entry| query.stores.contains(&entry.project.name))
+                    == Some(true)
         });
         let limit = query.limit.unwrap_or(5).min(MAX_RESULTS);
-        let nearest = self.search.nearest(&query.text, &projects, limit).map_err(|error| self.search_failed(&error))?;
-        let near = nearest.into_iter().filter(|(_, cosine)| query.threshold.is_none_or(|floor| *cosine >= floor));
+        let nearest =
+            self.search.nearest(&query.text, &projects, limit).map_err(|error| self.search_failed(&error))?;
+        let near =
+            nearest.into_iter().filter(|(_, cosine)| query.threshold.is_none_or(|floor| *cosine >= floor));
         let matches = near.map(|(memory, cosine)| Match {
             label: one_line(&memory.text, 120),
             score: (f64::from(cosine) * 1000.0).round() / 1000.0,
@@ -148,7 +178,9 @@ impl Core {
 
     /// Blames the store if the search failed because of it.
     pub(super) fn search_failed(&self, error: &io::Error) -> Refusal {
-        self.store.check().map_or_else(Refusal::from, |()| Refusal::new(Code::Internal, format!("the search failed: {error}")))
+        self.store.check().map_or_else(Refusal::from, |()| {
+            Refusal::new(Code::Internal, format!("the search failed: {error}"))
+        })
     }
 }
 

@@ -45,7 +45,8 @@ impl Upkeep {
         let now = Timestamp::now();
         let sweep = now >= self.next_sweep;
         let purge = !was_busy && core.store.needs_purge();
-        let checkpoint = core.store.journal_bytes() > if was_busy { FULL_JOURNAL_BYTES } else { LONG_JOURNAL_BYTES };
+        let checkpoint =
+            core.store.journal_bytes() > if was_busy { FULL_JOURNAL_BYTES } else { LONG_JOURNAL_BYTES };
         if sweep {
             self.next_sweep = now + SWEEP_EVERY;
         }
@@ -76,7 +77,9 @@ impl Core {
     /// Stores abandoned turns, and drops the state of old sessions.
     pub(super) fn sweep(&self, now: Timestamp) -> store::Result<()> {
         let is_silent = |session: &Session, span| now.duration_since(session.last_heard) > span;
-        for (key, _) in self.store.sessions()?.iter().filter(|(_, session)| is_silent(session, TURN_ABANDONED_AFTER)) {
+        for (key, _) in
+            self.store.sessions()?.iter().filter(|(_, session)| is_silent(session, TURN_ABANDONED_AFTER))
+        {
             let mut transaction = self.store.begin();
             let Some(mut session) = self.store.session(*key)? else { continue };
             let kept_for = if session.ended { ENDED_SESSION_KEPT_FOR } else { SILENT_SESSION_KEPT_FOR };

@@ -28,11 +28,15 @@ impl Core {
             (None, Reach::Everything) => (None, self.store.project_numbers()),
             (Some(ProjectRef::Numbered(number)), _) => {
                 let unknown = || Refusal::new(Code::NotFound, format!("there is no project number {number}"));
-                (Some(self.store.project(number, |entry| entry.project.clone()).ok_or_else(unknown)?), vec![number])
+                (
+                    Some(self.store.project(number, |entry| entry.project.clone()).ok_or_else(unknown)?),
+                    vec![number],
+                )
             }
             (Some(ProjectRef::Described(project)), _) => {
                 let own = self.store.find_projects(&project);
-                let is_news = |&number| self.store.project(number, |entry| entry.knows(&project)) == Some(false);
+                let is_news =
+                    |&number| self.store.project(number, |entry| entry.knows(&project)) == Some(false);
                 if reach != Reach::Project && own.first().is_some_and(is_news) {
                     let mut transaction = self.store.begin();
                     transaction.register(&project);
@@ -47,9 +51,13 @@ impl Core {
     /// The one memory within reach whose id starts with these digits.
     pub(super) fn locate(&self, view: &View, digits: &str) -> Result<Place, Refusal> {
         let digits = digits.trim().trim_matches(['[', ']']);
-        let padded = |fill: &str| format!("{digits}{}", fill.repeat(32_usize.saturating_sub(digits.len()))).parse();
+        let padded =
+            |fill: &str| format!("{digits}{}", fill.repeat(32_usize.saturating_sub(digits.len()))).parse();
         let (Ok(first), Ok(last), MemoryId::SHORT_DIGITS..) = (padded("0"), padded("f"), digits.len()) else {
-            let error = format!("{:?} is not a memory's id, which is 8 to 32 hexadecimal digits", one_line(digits, 40));
+            let error = format!(
+                "{:?} is not a memory's id, which is 8 to 32 hexadecimal digits",
+                one_line(digits, 40)
+            );
             return Err(Refusal::new(Code::InvalidParams, error));
         };
         let mut found = self.store.with_id_between(first, last)?;

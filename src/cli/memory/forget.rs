@@ -48,7 +48,8 @@ impl Arguments {
         let Self { ids, session, older_than, all, number, dry_run, yes } = self;
         let mut scope = Scope::of(context.project(), Author::Person);
         scope.project = number.map(ProjectRef::Numbered).or(scope.project);
-        let forget = Forget { ids, session, before: older_than, everything: all, dry_run, request: Some(random_id()) };
+        let forget =
+            Forget { ids, session, before: older_than, everything: all, dry_run, request: Some(random_id()) };
         let send = |dry_run| {
             let operation = Operation::Forget(Forget { dry_run, ..forget.clone() });
             context.link.ask::<Forgotten>(Request { operation, scope: scope.clone() })

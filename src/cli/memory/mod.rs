@@ -14,8 +14,8 @@ use crate::{
     digest::random_id,
     memory::MAX_TEXT_BYTES,
     protocol::{
-        Injection, List, Memory, MemoryKind, Operation, Page, ProjectSummary, Recall, Recalled, Remember, Request,
-        Scope,
+        Injection, List, Memory, MemoryKind, Operation, Page, ProjectSummary, Recall, Recalled, Remember,
+        Request, Scope,
     },
 };
 
@@ -108,23 +108,31 @@ pub enum Kind {
 impl Command {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         let change = |operation, done: &str| {
-            context.print(&context.ask(operation)?, |memory: &Memory| format!("{done} {}.", memory.id.short()))
+            context
+                .print(&context.ask(operation)?, |memory: &Memory| format!("{done} {}.", memory.id.short()))
         };
         match self {
             Self::Remember { text, global, pin, replaces } => {
                 let (text, id) = (note_text(&text)?, Some(random_id()));
-                let operation = Operation::Remember(Remember { text, id, time: None, global, pinned: pin, replaces });
+                let operation =
+                    Operation::Remember(Remember { text, id, time: None, global, pinned: pin, replaces });
                 context.access().permit(&operation)?;
                 context.print(&context.ask(operation)?, readable::remembered)
             }
             Self::Recall { query, limit, explain, all } => {
-                let operation = Operation::Recall(Recall { query: query.join(" "), limit: Some(limit.into()), explain });
+                let operation =
+                    Operation::Recall(Recall { query: query.join(" "), limit: Some(limit.into()), explain });
                 context.access().permit(&operation)?;
                 let recalled: Recalled = ask(context, operation, all)?;
                 context.print(&recalled.memories, |hits| readable::hits(hits, all))
             }
             Self::List { limit, kind, session, hidden, all } => {
-                let page = list(context, List { session, kind: kind.map(Into::into), hidden, ..List::default() }, limit, all)?;
+                let page = list(
+                    context,
+                    List { session, kind: kind.map(Into::into), hidden, ..List::default() },
+                    limit,
+                    all,
+                )?;
                 context.print(&page.memories, |memories| readable::list(memories, page.next.is_some(), all))
             }
             Self::Show(Id { id }) => context.print(&context.ask(Operation::Show { id })?, readable::memory),
@@ -158,7 +166,11 @@ impl From<Kind> for MemoryKind {
 
 /// Asks about this folder's project, or about `all`.
 fn ask<T: DeserializeOwned>(context: &Context, operation: Operation, all: bool) -> Result<T> {
-    if all { Ok(context.link.ask(Request { operation, scope: Scope::everything() })?) } else { context.ask(operation) }
+    if all {
+        Ok(context.link.ask(Request { operation, scope: Scope::everything() })?)
+    } else {
+        context.ask(operation)
+    }
 }
 
 /// Joins as many pages as `limit` takes.
@@ -180,7 +192,8 @@ fn note_text(words: &[String]) -> Result<String> {
         return Ok(words.join(" "));
     }
     let mut bytes = Vec::new();
-    io::copy(&mut io::Read::take(io::stdin(), MAX_TEXT_BYTES as u64 + 1), &mut bytes).context("can't read stdin")?;
+    io::copy(&mut io::Read::take(io::stdin(), MAX_TEXT_BYTES as u64 + 1), &mut bytes)
+        .context("can't read stdin")?;
     anyhow::ensure!(bytes.len() <= MAX_TEXT_BYTES, "a note holds at most {MAX_TEXT_BYTES} bytes; split it");
     let text = String::from_utf8(bytes).context("the note on stdin is not UTF-8 text")?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))

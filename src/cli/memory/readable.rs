@@ -16,7 +16,8 @@ pub fn remembered(note: &Memory) -> String {
 
 pub fn hits(hits: &[Hit], name_projects: bool) -> String {
     let entry = |hit: &Hit| {
-        let (heading, passage) = (heading(&hit.memory, name_projects), one_line(&hit.passage, PASSAGE_CHARACTERS));
+        let (heading, passage) =
+            (heading(&hit.memory, name_projects), one_line(&hit.passage, PASSAGE_CHARACTERS));
         let explanation = hit.explanation.as_ref().map(explanation).unwrap_or_default();
         format!("{heading}  score {:.2}\n    {passage}\n{explanation}", hit.score)
     };
@@ -24,7 +25,8 @@ pub fn hits(hits: &[Hit], name_projects: bool) -> String {
 }
 
 pub fn list(memories: &[Memory], has_more: bool, name_projects: bool) -> String {
-    let line = |memory: &Memory| format!("{}  {}", heading(memory, name_projects), one_line(&memory.text, 72));
+    let line =
+        |memory: &Memory| format!("{}  {}", heading(memory, name_projects), one_line(&memory.text, 72));
     let more = has_more.then(|| "There are more; raise --limit to see them.".to_owned());
     join(memories.iter().map(line).chain(more), "No memories here. `tenter import` brings in past sessions.")
 }
@@ -46,7 +48,10 @@ pub fn memory(memory: &Memory) -> String {
     let fields = fields.iter().filter_map(|(name, value)| Some((*name, value.as_ref()?)));
     let files = memory.files.iter().map(|file| ("file", file));
     let commands = memory.commands.iter().map(|command| ("command", command));
-    let lines = fields.chain(files).chain(commands).map(|(name, value)| format!("{name:<8} {}\n", one_line(value, 200)));
+    let lines = fields
+        .chain(files)
+        .chain(commands)
+        .map(|(name, value)| format!("{name:<8} {}\n", one_line(value, 200)));
     format!("{}\n{}", lines.collect::<String>(), memory.text)
 }
 
@@ -67,8 +72,16 @@ pub fn injections(injections: &[Injection]) -> String {
 pub fn projects(projects: &[ProjectSummary]) -> String {
     let width = projects.iter().map(|summary| summary.project.name.chars().count()).max().unwrap_or(0);
     let line = |ProjectSummary { number, project, memories }: &ProjectSummary| {
-        let root = if *number == GLOBAL { "(notes for all projects)".into() } else { project.root.to_string_lossy() };
-        format!("{number:>3}  {:<width$}  {:>14}  {root}", project.name, count_of_memories(*memories as usize))
+        let root = if *number == GLOBAL {
+            "(notes for all projects)".into()
+        } else {
+            project.root.to_string_lossy()
+        };
+        format!(
+            "{number:>3}  {:<width$}  {:>14}  {root}",
+            project.name,
+            count_of_memories(*memories as usize)
+        )
     };
     join(projects.iter().map(line), "No project has memories yet.")
 }
@@ -103,9 +116,15 @@ fn marks(memory: &Memory, name_project: bool) -> String {
 }
 
 fn explanation(explanation: &Explanation) -> String {
-    let signals: Vec<_> = explanation.signals.iter().map(|signal| format!("{} {:.2}", signal.name, signal.value)).collect();
-    let signals = if signals.is_empty() { String::new() } else { format!("    signals: {}\n", signals.join(", ")) };
-    format!("{signals}    {}: {}\n", if explanation.injected { "injected" } else { "not injected" }, explanation.reason)
+    let signals: Vec<_> =
+        explanation.signals.iter().map(|signal| format!("{} {:.2}", signal.name, signal.value)).collect();
+    let signals =
+        if signals.is_empty() { String::new() } else { format!("    signals: {}\n", signals.join(", ")) };
+    format!(
+        "{signals}    {}: {}\n",
+        if explanation.injected { "injected" } else { "not injected" },
+        explanation.reason
+    )
 }
 
 fn local(time: Timestamp, format: &str) -> String {

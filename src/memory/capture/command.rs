@@ -25,7 +25,8 @@ impl<'a> Command<'a> {
     pub fn new(line: &'a str) -> Self {
         let parts = line.split(['\n', ';']).flat_map(|part| part.split("&&")).map(|part| {
             let words = part.split('|').next().unwrap_or_default().split_whitespace();
-            let words = words.take_while(|word| !word.trim_start_matches(['1', '2', '&']).starts_with(['>', '<']));
+            let words =
+                words.take_while(|word| !word.trim_start_matches(['1', '2', '&']).starts_with(['>', '<']));
             words.map(|word| word.trim_matches(['"', '\'', '(', ')'])).collect::<Vec<_>>()
         });
         Self { line, parts: parts.filter(|words| !words.is_empty()).collect() }
@@ -42,7 +43,8 @@ impl<'a> Command<'a> {
 
     /// Whether it changes a file's text, as an editing tool would.
     pub fn edits(&self) -> bool {
-        let writes = self.line.replace("2>", "").replace("> /dev/", "").contains(" > ") || self.line.contains(">>");
+        let writes =
+            self.line.replace("2>", "").replace("> /dev/", "").contains(" > ") || self.line.contains(">>");
         self.parts.iter().any(|words| match words[0] {
             "apply_patch" | "patch" => true,
             "sed" | "perl" => words.iter().any(|word| word.starts_with("-i") || word.starts_with("-pi")),
@@ -77,7 +79,9 @@ impl<'a> Command<'a> {
         let names = |word: &str| error.contains(&word.to_lowercase());
         if let Some(start) = new.windows(old.len()).position(|window| window == old) {
             // `make clean` is not a better `make`, unless that asked for more words.
-            let asked = ["usage", "required", "missing", "specif", "upstream"].iter().any(|word| error.contains(word));
+            let asked = ["usage", "required", "missing", "specif", "upstream"]
+                .iter()
+                .any(|word| error.contains(word));
             return start + old.len() == new.len() || asked || self.flags() > failed.flags();
         }
         if old.join(" ").replace('-', " ") == new.join(" ").replace('-', " ") {
@@ -85,7 +89,8 @@ impl<'a> Command<'a> {
         }
         let shared_start = old.iter().zip(&new).take_while(|(one, other)| one == other).count();
         let (old_rest, new_rest) = (&old[shared_start..], &new[shared_start..]);
-        let shared_end = old_rest.iter().rev().zip(new_rest.iter().rev()).take_while(|(one, other)| one == other).count();
+        let shared_end =
+            old_rest.iter().rev().zip(new_rest.iter().rev()).take_while(|(one, other)| one == other).count();
         match (&old_rest[..old_rest.len() - shared_end], &new_rest[..new_rest.len() - shared_end]) {
             ([was], [.., is]) if shared_start == 0 => {
                 let are_kin = FAMILIES.iter().any(|family| among(family, was) && among(family, is));
@@ -100,7 +105,11 @@ impl<'a> Command<'a> {
     /// The words of its last real command, without flags and variables.
     fn core(&self) -> Vec<&'a str> {
         let part = self.parts.iter().rfind(|words| !looks(words)).or(self.parts.last());
-        part.into_iter().flatten().copied().filter(|word| !word.starts_with('-') && !word.contains('=')).collect()
+        part.into_iter()
+            .flatten()
+            .copied()
+            .filter(|word| !word.starts_with('-') && !word.contains('='))
+            .collect()
     }
 
     fn flags(&self) -> usize {

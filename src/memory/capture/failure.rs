@@ -74,19 +74,27 @@ pub fn signature(gist: &str) -> Vec<String> {
     for line in gist.to_lowercase().lines() {
         let mut words: Vec<&str> = Vec::new();
         let mut previous = "";
-        for word in line.split(|character: char| character.is_whitespace() || "'\"`‘’()[],".contains(character)) {
+        for word in
+            line.split(|character: char| character.is_whitespace() || "'\"`‘’()[],".contains(character))
+        {
             let word = word.trim_matches([':', '.', '!']);
             let word = if word.starts_with('/') { word.rsplit('/').next().unwrap_or(word) } else { word };
             let is_counter = matches!(previous, "line" | "pid" | "process" | "after" | "sh" | "zsh" | "eval")
                 && word.starts_with(|character: char| character.is_ascii_digit());
-            let is_wrapping = matches!(word, "" | "error" | "err" | "e" | "line" | "bash" | "sh" | "zsh" | "eval" | "stderr");
+            let is_wrapping = matches!(
+                word,
+                "" | "error" | "err" | "e" | "line" | "bash" | "sh" | "zsh" | "eval" | "stderr"
+            );
             if !is_counter && !is_wrapping && !is_volatile(word) {
                 words.push(without_position(word));
             }
             previous = if word.is_empty() { previous } else { word };
         }
         // Each shell has its own way to say this.
-        if let ["command", "not", "found", program] | [program, "command", "not", "found"] | [program, "not", "found"] = words[..] {
+        if let ["command", "not", "found", program]
+        | [program, "command", "not", "found"]
+        | [program, "not", "found"] = words[..]
+        {
             words = vec![program, "command", "not", "found"];
         }
         signature.extend(words.into_iter().map(str::to_owned));
@@ -117,7 +125,8 @@ fn window(output: &str, bytes: usize) -> &str {
 
 /// The last lines without colours, each also in lower case.
 fn lines(output: &str) -> impl DoubleEndedIterator<Item = (String, String)> {
-    let lines = window(output, WINDOW_BYTES).split(['\n', '\r']).map(|line| uncoloured(line).trim().to_owned());
+    let lines =
+        window(output, WINDOW_BYTES).split(['\n', '\r']).map(|line| uncoloured(line).trim().to_owned());
     lines.filter(|line| line.contains(char::is_alphabetic)).map(|line| {
         let lower = line.to_lowercase();
         (line, lower)
@@ -126,7 +135,8 @@ fn lines(output: &str) -> impl DoubleEndedIterator<Item = (String, String)> {
 
 fn uncoloured(line: &str) -> Cow<'_, str> {
     let Some((plain, coloured)) = line.split_once("\x1b[") else { return line.into() };
-    let rest = coloured.split("\x1b[").map(|part| part.split_once(char::is_alphabetic).map_or("", |(_, text)| text));
+    let rest =
+        coloured.split("\x1b[").map(|part| part.split_once(char::is_alphabetic).map_or("", |(_, text)| text));
     [plain].into_iter().chain(rest).collect()
 }
 
@@ -145,7 +155,10 @@ fn is_code_fault(line: &str) -> bool {
     let points_at_code = words[0].strip_suffix(':').is_some_and(|word| without_position(word) != word)
         && (words[0].contains(".go:") || words.get(1) == Some(&"error:"));
     let is_verdict = words[0] == "fail" || (words[0] == "failed" && line.contains("::"));
-    counts_failures || points_at_code || is_verdict || (has(CODE_FAULTS, line) && !line.contains("failures: 0"))
+    counts_failures
+        || points_at_code
+        || is_verdict
+        || (has(CODE_FAULTS, line) && !line.contains("failures: 0"))
 }
 
 fn has(list: &str, line: &str) -> bool {
@@ -166,7 +179,10 @@ fn is_volatile(word: &str) -> bool {
         word.contains(|character: char| character.is_ascii_digit())
             && word.chars().all(|character| character.is_ascii_digit() || others.contains(character))
     };
-    let is_time = only(word, "-:._tz+/") && (word.matches(['-', '/']).count() >= 2 || word.split(':').filter(|part| !part.is_empty()).count() >= 3);
-    let is_duration = word.strip_suffix("ms").or(word.strip_suffix('s')).is_some_and(|number| only(number, "."));
+    let is_time = only(word, "-:._tz+/")
+        && (word.matches(['-', '/']).count() >= 2
+            || word.split(':').filter(|part| !part.is_empty()).count() >= 3);
+    let is_duration =
+        word.strip_suffix("ms").or(word.strip_suffix('s')).is_some_and(|number| only(number, "."));
     is_time || is_duration || word.starts_with("0x") || (word.len() >= 12 && only(word, "abcdef-"))
 }

@@ -49,7 +49,8 @@ impl Attempts {
             return None;
         }
         // Of several tries at one job, the first is the one that a later session will make again.
-        let mut cured = self.0.extract_if(.., |failure| failure.is_cured_by(&command)).collect::<Vec<_>>().into_iter();
+        let mut cured =
+            self.0.extract_if(.., |failure| failure.is_cured_by(&command)).collect::<Vec<_>>().into_iter();
         let fix = cured.find_map(|failure| failure.fix(&command, &run.command));
         if command.edits() {
             self.note_edit();
@@ -77,7 +78,8 @@ impl Failure {
     fn is_cured_by(&self, command: &Command<'_>) -> bool {
         let failed = Command::new(&self.command);
         command.is_same_as(&failed)
-            || (command.only_looks() == failed.only_looks() && command.corrects(&failed, &self.error.to_lowercase()))
+            || (command.only_looks() == failed.only_looks()
+                && command.corrects(&failed, &self.error.to_lowercase()))
     }
 
     /// `None` if edits or luck made it work.
@@ -88,7 +90,9 @@ impl Failure {
             commands.retain(|step| Command::new(step).sets_up());
         }
         let error = self.error.to_lowercase();
-        let was_misused = ["not found", "unknown", "unrecognized", "missing script"].iter().any(|sign| error.contains(sign));
+        let was_misused = ["not found", "unknown", "unrecognized", "missing script"]
+            .iter()
+            .any(|sign| error.contains(sign));
         let is_explained = !commands.is_empty() || (!is_retry && (!self.edited || was_misused));
         commands.push(line.to_owned());
         is_explained.then_some(Fix { failure: self, commands })

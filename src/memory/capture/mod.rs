@@ -70,7 +70,11 @@ fn run_gist(run: &CommandRun) -> CommandRun {
 
 fn short(text: &str) -> String {
     let text = redact(head(text, MAX_COMMAND_BYTES + SECRET_REACH));
-    if text.len() > MAX_COMMAND_BYTES { format!("{}…", head(&text, MAX_COMMAND_BYTES)) } else { text.into() }
+    if text.len() > MAX_COMMAND_BYTES {
+        format!("{}…", head(&text, MAX_COMMAND_BYTES))
+    } else {
+        text.into()
+    }
 }
 
 /// The path from the session's folder if the file is inside it, and else from the root.

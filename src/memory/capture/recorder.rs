@@ -69,7 +69,8 @@ impl Recorder {
             Step::Tool { call_id, files, edited, runs } => {
                 // An agent that numbers its calls may use one id for different ones.
                 let commands = runs.iter().flat_map(|run| [&run.command, &run.output]);
-                let parts: Vec<_> = [call_id].into_iter().chain(files).chain(commands).map(String::as_bytes).collect();
+                let parts: Vec<_> =
+                    [call_id].into_iter().chain(files).chain(commands).map(String::as_bytes).collect();
                 if !call_id.is_empty() && !self.calls.insert(&parts) {
                     return Vec::new();
                 }
@@ -77,7 +78,10 @@ impl Recorder {
                 if *edited {
                     self.attempts.note_edit();
                 }
-                runs.iter().filter_map(|run| self.attempts.note_run(run)).map(|fix| fix.lesson(blank())).collect()
+                runs.iter()
+                    .filter_map(|run| self.attempts.note_run(run))
+                    .map(|fix| fix.lesson(blank()))
+                    .collect()
             }
             Step::Answer { text } => {
                 if let (Some(turn), Some(branch)) = (&mut self.turn, &project.branch) {
@@ -92,7 +96,10 @@ impl Recorder {
 
     /// The open turn, as it is kept if no answer ever comes.
     pub fn unanswered(&self) -> Option<Memory> {
-        self.turn.clone().filter(|turn| !self.finished.contains(&[&asked(turn).0])).and_then(|turn| answered(turn, ""))
+        self.turn
+            .clone()
+            .filter(|turn| !self.finished.contains(&[&asked(turn).0]))
+            .and_then(|turn| answered(turn, ""))
     }
 
     /// Drops all text, and returns the id that the open turn would have had.
@@ -127,7 +134,12 @@ impl Recorder {
 }
 
 /// The id of this prompt's first occurrence in the session that is not taken.
-pub fn free_turn_id(agent: Agent, session: &str, prompt: &str, is_taken: impl Fn(MemoryId) -> bool) -> MemoryId {
+pub fn free_turn_id(
+    agent: Agent,
+    session: &str,
+    prompt: &str,
+    is_taken: impl Fn(MemoryId) -> bool,
+) -> MemoryId {
     let turn = digest(&[b"turn", agent.name().as_bytes(), session.as_bytes(), prompt.as_bytes()]);
     let id = |occurrence: u64| digest(&[&turn.0, &occurrence.to_le_bytes()]);
     // Occurrences are taken in order, so doubling and then halving finds the first free one.

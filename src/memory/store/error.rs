@@ -27,7 +27,8 @@ impl From<io::Error> for Error {
 impl From<fjall::Error> for Error {
     fn from(error: fjall::Error) -> Self {
         match error {
-            fjall::Error::Io(error) | fjall::Error::Storage(fjall::LsmError::Io(error)) => match error.kind() {
+            fjall::Error::Io(error) | fjall::Error::Storage(fjall::LsmError::Io(error)) => match error.kind()
+            {
                 // What a missing or shortened file causes. A full disk or a refused access is none of these.
                 ErrorKind::NotFound
                 | ErrorKind::AlreadyExists

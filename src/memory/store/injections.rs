@@ -38,7 +38,10 @@ impl Store {
 impl Transaction<'_> {
     pub fn log_injection(&mut self, project: ProjectNumber, logged: &Logged, bytes: usize) -> Result<()> {
         let Injected { count, bytes: before } = self.store.injected(project)?;
-        self.put(Table::Injection.key(&[&project.to_be_bytes(), &(count % LOG_SLOTS).to_be_bytes()]), logged)?;
+        self.put(
+            Table::Injection.key(&[&project.to_be_bytes(), &(count % LOG_SLOTS).to_be_bytes()]),
+            logged,
+        )?;
         self.put(Table::Injected.of(project), &Injected { count: count + 1, bytes: before + bytes as u64 })
     }
 
@@ -48,7 +51,8 @@ impl Transaction<'_> {
         project: Option<ProjectNumber>,
         is_doomed: impl Fn(&Logged) -> bool,
     ) -> Result<()> {
-        let prefix = project.map_or_else(|| Table::Injection.key(&[]), |project| Table::Injection.of(project));
+        let prefix =
+            project.map_or_else(|| Table::Injection.key(&[]), |project| Table::Injection.of(project));
         for (key, logged) in self.store.read_all(&prefix)? {
             if is_doomed(&logged) {
                 self.delete(key);

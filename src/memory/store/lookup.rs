@@ -45,14 +45,21 @@ impl Store {
     }
 
     /// Memories of one time keep the order in which they were stored.
-    pub fn by_time(&self, projects: &[ProjectNumber], filter: Filter<'_>, limit: usize) -> Result<Vec<Position>> {
+    pub fn by_time(
+        &self,
+        projects: &[ProjectNumber],
+        filter: Filter<'_>,
+        limit: usize,
+    ) -> Result<Vec<Position>> {
         let kinds = [MemoryKind::Turn, MemoryKind::Note, MemoryKind::Lesson, MemoryKind::Imported];
         let mut found = Vec::new();
         for &project in projects {
             for kind in kinds.into_iter().filter(|&kind| filter.kind.is_none_or(|wanted| wanted == kind)) {
                 let mut pairs = self.engine.range(Space::Index, filter.range(project, kind));
-                let pairs = iter::from_fn(|| if filter.oldest_first { pairs.next() } else { pairs.next_back() });
-                let wanted = pairs.filter(|pair| filter.hidden || !matches!(pair, Ok((_, flag)) if **flag == [0]));
+                let pairs =
+                    iter::from_fn(|| if filter.oldest_first { pairs.next() } else { pairs.next_back() });
+                let wanted =
+                    pairs.filter(|pair| filter.hidden || !matches!(pair, Ok((_, flag)) if **flag == [0]));
                 for pair in wanted.take(limit) {
                     let (key, _) = pair?;
                     let time = u64::from_be_bytes(keys::ending(&key[..key.len() - size_of::<u64>()]));
@@ -60,7 +67,8 @@ impl Store {
                 }
             }
         }
-        found.sort_unstable_by(|one, other| if filter.oldest_first { one.cmp(other) } else { other.cmp(one) });
+        found
+            .sort_unstable_by(|one, other| if filter.oldest_first { one.cmp(other) } else { other.cmp(one) });
         found.truncate(limit);
         Ok(found)
     }

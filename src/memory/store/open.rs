@@ -83,7 +83,8 @@ impl Store {
             // Nothing shows that the caches belong to this store.
             remove_folder(&folders.search())?;
         }
-        store.writer.lock().mark = Some(File::options().write(true).create(true).truncate(false).open(folders.mark())?);
+        store.writer.lock().mark =
+            Some(File::options().write(true).create(true).truncate(false).open(folders.mark())?);
         Ok(store)
     }
 
@@ -185,5 +186,6 @@ fn replace(folders: &Folders, mark: Mark, cause: &str) -> Result<()> {
 }
 
 fn remove_folder(folder: &Path) -> io::Result<()> {
-    fs::remove_dir_all(folder).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    fs::remove_dir_all(folder)
+        .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }

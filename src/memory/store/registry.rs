@@ -40,7 +40,9 @@ struct Site {
 pub fn find(registry: &Registry, project: &Project) -> Vec<ProjectNumber> {
     let having = |test: fn(&Site, &Project) -> bool| {
         let entries = registry.iter();
-        entries.filter(move |(_, entry)| entry.sites.iter().any(|site| test(site, project))).map(|(key, _)| *key)
+        entries
+            .filter(move |(_, entry)| entry.sites.iter().any(|site| test(site, project)))
+            .map(|(key, _)| *key)
     };
     let mut found: Vec<_> = having(Site::is_checkout).collect();
     for number in having(Site::shares_remote) {
@@ -98,12 +100,18 @@ impl Site {
 
     /// Its folder, or just its `.git`, is gone. This is never learnt, so the next repository there is a new one.
     fn has_lost_git(&self, project: &Project) -> bool {
-        project.checkout.is_none() && project.remote.is_none() && self.root == project.root && self.host == project.host
+        project.checkout.is_none()
+            && project.remote.is_none()
+            && self.root == project.root
+            && self.host == project.host
     }
 
     /// Only a folder outside git is known by its path, and stays itself after `git init`.
     fn is_plain_folder(&self, project: &Project) -> bool {
-        self.checkout.is_none() && self.remote.is_none() && self.root == project.root && self.host == project.host
+        self.checkout.is_none()
+            && self.remote.is_none()
+            && self.root == project.root
+            && self.host == project.host
     }
 }
 
@@ -116,7 +124,14 @@ mod tests {
         let mut words = words.split(' ').map(|word| (word != "-").then(|| word.to_owned()));
         let mut next = || words.next().flatten();
         let root = next().unwrap().into();
-        Project { name: "api".into(), root, checkout: next(), remote: next(), host: next(), ..Project::default() }
+        Project {
+            name: "api".into(),
+            root,
+            checkout: next(),
+            remote: next(),
+            host: next(),
+            ..Project::default()
+        }
     }
 
     #[test]

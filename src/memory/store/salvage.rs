@@ -75,7 +75,12 @@ pub fn fill(store: &Store, damaged: &Path, loss: &Loss<'_>) -> Result<()> {
     let copy = loss.copy.map(Path::to_owned);
     let mut transaction = store.begin();
     transaction.follow(loss.mark.commit);
-    transaction.put_damage(&Damage { report: loss.report(recovered), time: Timestamp::now(), copy, told: false })?;
+    transaction.put_damage(&Damage {
+        report: loss.report(recovered),
+        time: Timestamp::now(),
+        copy,
+        told: false,
+    })?;
     transaction.commit()?;
     store.checkpoint()
 }
@@ -146,10 +151,15 @@ impl Loss<'_> {
         let lost = match self.mark.memories.saturating_sub(recovered) {
             _ if self.mark.commit == 0 => "an unknown number lost".to_owned(),
             0 => "none lost".to_owned(),
-            lost => format!("{lost} lost; `tenter import` brings back turns that the agents' transcripts still hold"),
+            lost => format!(
+                "{lost} lost; `tenter import` brings back turns that the agents' transcripts still hold"
+            ),
         };
         let copy = self.copy.map(|copy| {
-            format!(" The damaged store is set aside in {}; delete that when you no longer need it.", copy.display())
+            format!(
+                " The damaged store is set aside in {}; delete that when you no longer need it.",
+                copy.display()
+            )
         });
         let (cause, copy) = (self.cause, copy.unwrap_or_default());
         format!("tenter's memory store was damaged ({cause}). Memories: {recovered} recovered, {lost}.{copy}")

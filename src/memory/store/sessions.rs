@@ -66,7 +66,9 @@ impl Store {
     /// The answer that this observation got, if it came before.
     pub fn reply(&self, session: SessionKey, observation: MemoryId) -> Result<Option<Reply>> {
         let value = self.engine.get(&Table::Reply.key(&[&session.0, &observation.0]))?;
-        value.map(|value| if value.is_empty() { Ok(Reply::default()) } else { self.decode(&value) }).transpose()
+        value
+            .map(|value| if value.is_empty() { Ok(Reply::default()) } else { self.decode(&value) })
+            .transpose()
     }
 }
 
@@ -121,7 +123,9 @@ impl Transaction<'_> {
     pub fn scrub_replies(&mut self, memories: &HashSet<MemoryId>) -> Result<()> {
         for pair in self.store.engine.prefix(&Table::Reply.key(&[])) {
             let (key, value) = pair?;
-            if !value.is_empty() && self.store.decode::<Reply>(&value)?.quoted.iter().any(|id| memories.contains(id)) {
+            if !value.is_empty()
+                && self.store.decode::<Reply>(&value)?.quoted.iter().any(|id| memories.contains(id))
+            {
                 self.set(key.to_vec(), Some(Vec::new()));
             }
         }

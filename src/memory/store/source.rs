@@ -20,7 +20,12 @@ impl Source for Store {
         self.project(project, |entry| entry.last_serial).unwrap_or(0)
     }
 
-    fn after(&self, project: ProjectNumber, serial: Serial, limit: usize) -> io::Result<Vec<(Serial, Memory)>> {
+    fn after(
+        &self,
+        project: ProjectNumber,
+        serial: Serial,
+        limit: usize,
+    ) -> io::Result<Vec<(Serial, Memory)>> {
         let last = self.last_serial(project);
         if serial >= last {
             return Ok(Vec::new());

@@ -55,7 +55,8 @@ impl<'a> Transaction<'a> {
         let touched = projects.keys().copied().collect();
         let mut registry = store.registry.write();
         registry.extend(projects);
-        let mark = Mark { commit: writer.commit, memories: registry.values().map(|entry| entry.memories).sum() };
+        let mark =
+            Mark { commit: writer.commit, memories: registry.values().map(|entry| entry.memories).sum() };
         drop(registry);
         if let Some(Err(error)) = writer.mark.as_ref().map(|file| mark.write(file)) {
             tracing::warn!(%error, "can't move the store's high-water mark");
@@ -91,7 +92,11 @@ impl<'a> Transaction<'a> {
     /// The name that the project's memories bear.
     pub fn project_name(&self, project: ProjectNumber) -> String {
         let name = |entry: &Entry| entry.project.name.clone();
-        self.projects.get(&project).map(name).or_else(|| self.store.project(project, name)).unwrap_or_default()
+        self.projects
+            .get(&project)
+            .map(name)
+            .or_else(|| self.store.project(project, name))
+            .unwrap_or_default()
     }
 
     /// Adds a memory whose id the project does not have.
@@ -193,7 +198,9 @@ impl<'a> Transaction<'a> {
     }
 
     fn entry(&mut self, project: ProjectNumber) -> &mut Entry {
-        self.projects.entry(project).or_insert_with(|| self.store.project(project, Entry::clone).unwrap_or_default())
+        self.projects
+            .entry(project)
+            .or_insert_with(|| self.store.project(project, Entry::clone).unwrap_or_default())
     }
 }
 
