@@ -11,7 +11,7 @@ use std::{io, path::Path};
 pub use catalog::Choice;
 pub use slot::ModelSlot;
 
-use super::priority::LowPriority;
+use super::{priority::LowPriority, rank::{dot, unit}};
 use minilm::MiniLm;
 use other::Other;
 
@@ -55,14 +55,11 @@ impl Embedder {
     }
 
     fn embed(&self, text: &str, tokens: usize, low: Option<&LowPriority>) -> io::Result<Vec<f32>> {
-        let mut vector = match &self.engine {
+        Ok(unit(match &self.engine {
             Engine::MiniLm(model) => model.embed(text, tokens, low)?,
             // Its session is behind a lock, which a thread of low priority must not hold.
             Engine::Other(model) => model.embed(text)?,
-        };
-        let length = dot(&vector, &vector).sqrt().max(f32::MIN_POSITIVE);
-        vector.iter_mut().for_each(|part| *part /= length);
-        Ok(vector)
+        }))
     }
 
     fn measure_baseline(&self) -> io::Result<f32> {
@@ -92,8 +89,4 @@ pub fn model_problem(models: &Path, model: Option<&str>) -> Option<String> {
         choice.locate(models)?.iter().try_for_each(catalog::Located::verify)
     };
     check().err().map(|problem| problem.to_string())
-}
-
-fn dot(left: &[f32], right: &[f32]) -> f32 {
-    left.iter().zip(right).map(|(left, right)| left * right).sum()
 }

@@ -1,4 +1,11 @@
-/// Whether this is a Chinese character.
-pub fn is_ideograph(character: char) -> bool {
-    matches!(character, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{2fa1f}')
-}
+//! Reading text without a model: its words, its passages, and what a prompt asks. No I/O.
+
+mod dates;
+mod passages;
+mod prompt;
+mod words;
+
+pub use dates::Period;
+pub use passages::passages;
+pub use prompt::Ask;
+pub use words::{Analyzer, is_ideograph, marks_a_change};

@@ -1,0 +1,68 @@
+//! An instant-distance graph over one sealed segment of a project's vectors.
+
+use std::{
+    io,
+    sync::atomic::{AtomicBool, Ordering},
+};
+
+use instant_distance::{Builder, Hnsw, Search};
+use serde::{Deserialize, Serialize};
+
+use super::vectors::{Best, Vector, Vectors};
+
+/// Holds links only. The vectors stay with the project, so they are in memory once, and an erased one is gone
+/// from the graph too.
+#[derive(Serialize, Deserialize)]
+pub struct Graph(Hnsw<Point<'static>>);
+
+const BUILD_BREADTH: usize = 100;
+const SEARCH_BREADTH: usize = 48;
+
+impl Graph {
+    /// The bytes of a graph over all of `vectors`. Once `cancelled` is set, it hurries to a useless end.
+    pub fn build(vectors: &Vectors, cancelled: &AtomicBool) -> io::Result<Vec<u8>> {
+        let space = Space { vectors, first_row: 0, query: None, cancelled };
+        let points = (0..vectors.len() as u32).map(|offset| Point { offset, space: Some(&space) }).collect();
+        let builder = Builder::default().seed(0).ef_construction(BUILD_BREADTH).ef_search(SEARCH_BREADTH);
+        postcard::to_stdvec(&builder.build_hnsw(points).0).map_err(io::Error::other)
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        postcard::from_bytes(bytes).ok()
+    }
+
+    /// Offers the rows nearest to `query`, of the segment that starts at `first_row`.
+    pub fn search(&self, vectors: &Vectors, first_row: usize, query: Vector<'_>, best: &mut Best) {
+        let space = Space { vectors, first_row, query: Some(query), cancelled: &AtomicBool::new(false) };
+        let graph: &Hnsw<Point<'_>> = &self.0;
+        for found in graph.search(&Point { offset: 0, space: Some(&space) }, &mut Search::default()) {
+            let row = first_row + found.point.offset as usize;
+            if vectors.get(row).is_present() {
+                best.offer(row, 1.0 - found.distance);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Point<'a> {
+    offset: u32,
+    /// A loaded point needs none, because a search always measures from the query.
+    #[serde(skip)]
+    space: Option<&'a Space<'a>>,
+}
+
+struct Space<'a> {
+    vectors: &'a Vectors,
+    first_row: usize,
+    query: Option<Vector<'a>>,
+    cancelled: &'a AtomicBool,
+}
+
+impl instant_distance::Point for Point<'_> {
+    fn distance(&self, other: &Self) -> f32 {
+        let Some(space) = self.space.filter(|space| !space.cancelled.load(Ordering::Relaxed)) else { return 1.0 };
+        let vector = |point: &Self| space.vectors.get(space.first_row + point.offset as usize);
+        1.0 - space.query.unwrap_or_else(|| vector(self)).cosine(vector(other))
+    }
+}
