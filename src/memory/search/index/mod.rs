@@ -21,7 +21,7 @@ use std::{
 
 use parking_lot::{Mutex, RwLock};
 
-pub use embedding::{Sealed, Unsealed};
+pub use embedding::Sealed;
 
 use super::{Serial, Source};
 use crate::protocol::ProjectNumber;

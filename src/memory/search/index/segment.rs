@@ -34,9 +34,8 @@ impl Segment {
             document.add_text(TERMS, terms?);
             writer.add_document(document)?;
         }
-        let segments = writer.finalize()?.searchable_segment_metas()?;
-        let names = segments.iter().flat_map(|segment| segment.list_files()).chain(["meta.json".into()]);
-        let files: Vec<_> = names.filter_map(|name| Some((directory.atomic_read(&name).ok()?, name))).collect();
+        let names = writer.finalize()?.directory().list_managed_files();
+        let files: Vec<_> = names.into_iter().filter_map(|name| Some((directory.atomic_read(&name).ok()?, name))).collect();
         postcard::to_stdvec(&files).map_err(invalid)
     }
 
