@@ -1,27 +1,132 @@
 //! Rules and verdicts for tool calls, decided in the process that got the event.
+//!
+//! A call becomes subjects (`subject`): the call itself, and each command that it would run, with the paths that
+//! it touches (`effects`) and where those lie (`scene`). `verdict` holds the rules against them, and writes
+//! nothing. This file adds what is kept on disk: the user's grants, and the log.
 
-use crate::{
-    config::{Config, Home},
-    protocol::{Event, Outcome, ToolCall},
+mod builtin;
+mod effects;
+mod examples;
+mod grants;
+pub mod log;
+mod matching;
+mod pattern;
+mod repository;
+mod rewrite;
+mod rulebook;
+mod scene;
+mod statements;
+mod subject;
+mod verdict;
+
+use std::path::Path;
+
+pub use self::{
+    examples::{problems, shell_call},
+    grants::{Lifetime, allow},
+    rulebook::{Listing, Source},
+    verdict::{Finding, Verdict},
 };
+use self::{
+    grants::Grants,
+    log::{Entry, Fate},
+    repository::RepositoryRules,
+    rulebook::Rulebook,
+    scene::Scene,
+};
+use crate::{
+    config::{Action, Config, Home},
+    notices,
+    protocol::{Control, Event, Outcome, ToolCall},
+};
+
+/// How many objections one reason spells out.
+const REASON_LIMIT: usize = 3;
+pub const UNPARSED: &str = "This is not valid bash, so only the parts that look like commands were checked.";
 
 /// Judges tool calls. A worker keeps one, so it may cache what is slow to set up.
 #[derive(Debug)]
-pub struct Guard {}
+pub struct Guard {
+    home: Home,
+    repository: RepositoryRules,
+}
 
 impl Guard {
-    pub fn new(_home: Home) -> Self {
-        Self {}
+    pub fn new(home: Home) -> Self {
+        Self { home, repository: RepositoryRules::default() }
     }
 
     /// The verdict on `call`, which is the event's own or a hosted hook's rewrite of it. Where the host can't
     /// ask (`can_ask` is false), a review is returned as a cancel.
-    pub fn judge(&self, _config: &Config, _event: &Event, _call: &ToolCall, _can_ask: bool) -> Outcome {
-        Outcome::default() // UNBUILT
+    pub fn judge(&self, config: &Config, event: &Event, call: &ToolCall, can_ask: bool) -> Outcome {
+        let mut verdict = self.explain(config, &event.workspace, &event.cwd, call);
+        let mut notices = std::mem::take(&mut verdict.problems);
+        notices.retain(|problem| notices::once(&self.home, &format!("{}: {problem}", event.session)));
+        if verdict.unparsed {
+            notices.push(format!("tenter: {UNPARSED}"));
+            if verdict.findings.is_empty() {
+                log::append(&self.home, &Entry::unparsed(event, call, UNPARSED));
+            }
+        }
+        Outcome { control: self.control(event, call, verdict, can_ask), notices }
+    }
+
+    /// What the rules say about a call in `folder`, in a session that was opened in `workspace`.
+    pub fn explain(&self, config: &Config, workspace: &Path, folder: &Path, call: &ToolCall) -> Verdict {
+        let scene = Scene::new(&self.home, workspace, folder);
+        Verdict::reach(&Rulebook::new(config, &self.repository.of(&scene)), &scene, call)
+    }
+
+    /// Every rule that is known in `folder`.
+    pub fn rules(&self, config: &Config, folder: &Path) -> Vec<Listing> {
+        Rulebook::new(config, &self.repository.of(&Scene::new(&self.home, folder, folder))).list()
+    }
+
+    fn control(&self, event: &Event, call: &ToolCall, verdict: Verdict, can_ask: bool) -> Control {
+        let grants = Grants::new(&self.home, event, call);
+        let objections = || verdict.findings.iter().filter(|finding| finding.objects());
+        // A grant is used up only by a call that goes through.
+        let mut standing: Vec<&Finding> = objections().filter(|finding| !grants.lifts(finding)).collect();
+        if standing.is_empty() {
+            standing.extend(objections().filter(|finding| !grants.redeem(finding)));
+        }
+        let cancel = standing.iter().any(|finding| finding.action == Action::Cancel || !can_ask);
+        for finding in verdict.findings.iter().filter(|finding| finding.action != Action::Context) {
+            let fate = match finding.action {
+                _ if finding.observed => Fate::Observed,
+                Action::Rewrite => Fate::Rewritten,
+                _ if !standing.iter().any(|other| std::ptr::eq(*other, finding)) => Fate::Allowed,
+                _ if cancel => Fate::Refused,
+                _ => Fate::Asked,
+            };
+            log::append(&self.home, &Entry::new(event, call, finding, grants.id(finding), fate));
+        }
+        let applied = |action| verdict.findings.iter().filter(move |finding| finding.action == action && !finding.observed);
+        let objection = |finding: &&Finding| match grants.id(finding) {
+            Some(id) if cancel => format!(
+                "{finding} If the user wants exactly this, ask them to run `tenter allow {id}` in their own \
+                 terminal, and then repeat the call unchanged."
+            ),
+            _ => finding.to_string(),
+        };
+        let rewrites = applied(Action::Rewrite).map(Finding::to_string);
+        Control {
+            context: lines(applied(Action::Context).map(|finding| finding.reason.clone())),
+            cancel,
+            review: !cancel && !standing.is_empty(),
+            reason: lines(standing.iter().take(REASON_LIMIT).map(objection).chain(rewrites)),
+            override_input: verdict.rewritten.filter(|_| !cancel).map(|call| call.input),
+        }
     }
 }
 
-/// What is wrong with the rules that apply in `folder`, such as an example that does not hold. For `doctor`.
-pub fn problems(_config: &Config, _folder: &std::path::Path) -> Vec<String> {
-    Vec::new() // UNBUILT
+/// The distinct lines as one text, if there are any.
+fn lines(lines: impl Iterator<Item = String>) -> Option<String> {
+    let mut distinct = Vec::new();
+    for line in lines {
+        if !distinct.contains(&line) {
+            distinct.push(line);
+        }
+    }
+    (!distinct.is_empty()).then(|| distinct.join("\n"))
 }

@@ -1,0 +1,139 @@
+//! What common programs do to the paths that they are given.
+
+use std::path::Path;
+
+use crate::{
+    config::Effect::{self, Delete, Discard, Edit, Move, Overwrite, Permit, Read},
+    shell::{
+        Command, Host,
+        options::{has, is_one_of, operands, values},
+        path,
+    },
+};
+
+/// The words that name what a command changes.
+pub fn changed(command: &Command) -> Vec<(Effect, String)> {
+    let args = &command.args[..];
+    match command.program.as_str() {
+        ">" => all(Overwrite, args),
+        ">>" => all(Edit, args),
+        "rm" | "unlink" | "rimraf" | "del-cli" | "srm" => all(Delete, operands(args, "")),
+        "shred" => all(Delete, operands(args, "-n|-s")),
+        "truncate" => all(Overwrite, operands(args, "-s|-r|--size")),
+        "touch" => all(Edit, operands(args, "-d|-r|-t")),
+        "tee" => all(if has(args, "-a|--append") { Edit } else { Overwrite }, operands(args, "")),
+        "sed" | "perl" if edits_in_place(args) => all(Edit, files_after_script(args)),
+        "dd" => all(Overwrite, args.iter().filter_map(|arg| arg.strip_prefix("of="))),
+        "curl" => all(Overwrite, values(args, "-o|--output")),
+        "wget" => all(Overwrite, values(args, "-O|--output-document")),
+        "ssh-keygen" if has(args, "-t") => all(Overwrite, values(args, "-f").filter(|key| exists(command, key))),
+        "chmod" | "chown" | "chgrp" => permit(args),
+        "cp" | "mv" | "install" => copy(command),
+        "ln" if has(args, "-f|--force") => copy(command),
+        "rsync" => rsync(args),
+        "git" => git(command),
+        _ => Vec::new(),
+    }
+}
+
+/// The words that may name a path at all.
+pub fn named(command: &Command) -> Vec<(Effect, String)> {
+    let args = &command.args[..];
+    match command.program.as_str() {
+        "echo" | "printf" => Vec::new(),
+        "grep" | "egrep" | "rg" | "sed" | "awk" | "jq" => all(Read, files_after_script(args)),
+        "git" | "gh" => all(Read, operands(args, "-m|--message|--title|--body|--grep").into_iter().skip(1)),
+        _ => {
+            let attached = args.iter().filter_map(|arg| Some(arg.split_once('=')?.1));
+            all(Read, operands(args, "").into_iter().chain(attached))
+        }
+    }
+}
+
+fn all(effect: Effect, words: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<(Effect, String)> {
+    words.into_iter().map(|word| (effect, word.as_ref().to_owned())).collect()
+}
+
+fn edits_in_place(args: &[String]) -> bool {
+    has(args, "-i|--in-place") || args.iter().any(|arg| arg.starts_with("-i.") || arg.starts_with("-pi."))
+}
+
+/// The first operand is a script or a pattern, unless `-e` gives that.
+fn files_after_script(args: &[String]) -> Vec<&str> {
+    let words = operands(args, "-e|-f|-A|-B|-C|-g").into_iter().filter(|word| !word.is_empty());
+    words.skip(usize::from(!has(args, "-e|-f"))).collect()
+}
+
+fn permit(args: &[String]) -> Vec<(Effect, String)> {
+    // A mode such as `-x` looks like an option.
+    let has_mode_operand = !args.iter().any(|arg| is_one_of(arg, "-x|-w|-r|-rwx") || arg.starts_with("--reference"));
+    let suffix = if has(args, "-R|--recursive") { "/**" } else { "" };
+    let files = operands(args, "").into_iter().skip(usize::from(has_mode_operand));
+    all(Permit, files.map(|file| format!("{file}{suffix}")))
+}
+
+fn copy(command: &Command) -> Vec<(Effect, String)> {
+    let args = &command.args[..];
+    let mut sources = operands(args, "-t|-m|-o|-g|-S|--target-directory");
+    let folder = values(args, "-t|--target-directory").next();
+    let Some(destination) = folder.or_else(|| sources.pop()) else { return Vec::new() };
+    let is_folder = folder.is_some()
+        || sources.len() > 1
+        || destination.ends_with('/')
+        || Path::new(&path::resolve(&command.folder, destination)).is_dir();
+    let mut effects = match destination {
+        _ if command.program != "mv" => Vec::new(),
+        "/dev/null" => all(Delete, &sources),
+        _ => all(Move, &sources),
+    };
+    if !has(args, "-n|--no-clobber|-b|--backup") && destination.len() < 4096 {
+        let file = |source: &&str| if is_folder { format!("{destination}/{}", path::name(source)) } else { destination.to_owned() };
+        let files = sources.iter().filter(|source| !is_folder || !is_one_of(path::name(source), "*|.")).map(file);
+        effects.extend(all(Overwrite, files));
+    }
+    effects
+}
+
+/// With `--delete`, what the source lacks is removed from the destination.
+fn rsync(args: &[String]) -> Vec<(Effect, String)> {
+    let deletes = args.iter().any(|arg| arg.starts_with("--del")) && !has(args, "-n");
+    match operands(args, "-e|--exclude|--include|--exclude-from|--filter|-f")[..] {
+        [.., source, destination] if deletes && !destination.contains(':') => {
+            let is_contents = source.ends_with('/') || source == ".";
+            all(Delete, [format!("{destination}/{}", if is_contents { "*" } else { path::name(source) })])
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn git(command: &Command) -> Vec<(Effect, String)> {
+    let Some((verb, args)) = command.args.split_first() else { return Vec::new() };
+    let words = || operands(args, "-b|-B|-s|-e|--source|--exclude|--orphan|--conflict");
+    match verb.as_str() {
+        "rm" if !has(args, "--cached|-n") => all(Delete, words()),
+        "clean" if words().is_empty() => all(Discard, ["."]),
+        "clean" | "restore" => all(Discard, words()),
+        "checkout" => match (args.iter().position(|arg| arg == "--"), &words()[..]) {
+            (Some(separator), _) => all(Discard, &args[separator + 1..]),
+            _ if has(args, "-b|-B|-t|--track|--orphan|--detach") => Vec::new(),
+            (None, [_, _, ..] | [_]) => {
+                let words = words();
+                all(Discard, &words[usize::from(!names_files(command, words[0]))..])
+            }
+            (None, []) => Vec::new(),
+        },
+        _ => Vec::new(),
+    }
+}
+
+/// Whether a word after `git checkout` is a path rather than a branch.
+fn names_files(command: &Command, word: &str) -> bool {
+    let extension = Path::new(word).extension().and_then(|extension| extension.to_str()).unwrap_or_default();
+    let is_file_name = (2..=4).contains(&extension.len()) && extension.bytes().all(|byte| byte.is_ascii_lowercase());
+    let is_branch = || exists(command, &format!(".git/refs/heads/{word}"));
+    word.contains('*') || word.ends_with('/') || word == "." || ((is_file_name || exists(command, word)) && !is_branch())
+}
+
+fn exists(command: &Command, word: &str) -> bool {
+    command.host == Host::Local && Path::new(&path::resolve(&command.folder, word)).exists()
+}

@@ -1,0 +1,116 @@
+//! The recent verdicts. A call that simply passes is never written.
+
+use std::{
+    fs::{self, OpenOptions},
+    io::{self, Write},
+    os::unix::fs::{MetadataExt, OpenOptionsExt},
+    path::PathBuf,
+};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    scene::STATE_FOLDER,
+    verdict::{Finding, excerpt},
+};
+use crate::{
+    config::Home,
+    protocol::{Agent, Event, ToolCall},
+};
+
+const CURRENT: &str = "verdicts.jsonl";
+const PREVIOUS: &str = "verdicts.old.jsonl";
+/// Past this size, the current file replaces the previous one.
+const SIZE_LIMIT: u64 = 256 * 1024;
+
+/// One rule's verdict on one call. It holds no secrets.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    /// What `tenter allow` takes; absent if there is nothing that it could lift.
+    pub id: Option<String>,
+    pub time: Timestamp,
+    pub agent: Agent,
+    pub session: String,
+    /// The folder that the session was opened in.
+    pub workspace: PathBuf,
+    pub tool: String,
+    /// The start of the command line, or of the paths or input of another tool.
+    pub subject: String,
+    pub rule: Option<String>,
+    pub verdict: Fate,
+    pub reason: String,
+}
+
+/// What became of a call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    Asked,
+    Refused,
+    Rewritten,
+    /// The user had lifted the objection.
+    Allowed,
+    /// The guard only observes.
+    Observed,
+    /// It is not valid bash, and no rule matched what could be read.
+    Unparsed,
+}
+
+/// The latest entries of all projects, newest first.
+pub fn recent(home: &Home, limit: usize) -> Vec<Entry> {
+    let files = [CURRENT, PREVIOUS].map(|name| fs::read(home.state.join(STATE_FOLDER).join(name)).unwrap_or_default());
+    let lines = files.iter().flat_map(|bytes| bytes.rsplit(|byte| *byte == b'\n'));
+    lines.filter_map(|line| serde_json::from_slice(line).ok()).take(limit).collect()
+}
+
+/// A failure costs the entry, and never changes the verdict.
+pub(super) fn append(home: &Home, entry: &Entry) {
+    if let Err(error) = try_append(home, entry) {
+        tracing::warn!("can't log a verdict: {error}");
+    }
+}
+
+impl Entry {
+    pub(super) fn new(event: &Event, call: &ToolCall, finding: &Finding, id: Option<String>, verdict: Fate) -> Self {
+        Self {
+            id: id.filter(|_| finding.objects()),
+            rule: Some(excerpt(&finding.rule, 200)),
+            verdict,
+            ..Self::about(event, call, finding.subject.clone(), &finding.reason)
+        }
+    }
+
+    pub(super) fn unparsed(event: &Event, call: &ToolCall, reason: &str) -> Self {
+        Self::about(event, call, excerpt(&call.commands.join("\n"), 1000), reason)
+    }
+
+    fn about(event: &Event, call: &ToolCall, subject: String, reason: &str) -> Self {
+        Self {
+            id: None,
+            time: event.time,
+            agent: event.agent,
+            session: excerpt(&event.session, 200),
+            workspace: crate::text::head(&event.workspace.to_string_lossy(), 4096).into(),
+            tool: excerpt(&call.name, 200),
+            subject,
+            rule: None,
+            verdict: Fate::Unparsed,
+            reason: excerpt(reason, 500),
+        }
+    }
+}
+
+fn try_append(home: &Home, entry: &Entry) -> io::Result<()> {
+    let folder = home.folder(STATE_FOLDER)?;
+    let current = folder.join(CURRENT);
+    let mut file = OpenOptions::new().append(true).create(true).mode(0o600).open(&current)?;
+    // One write to a file in append mode is not mixed with another process's. The newline comes first, so that
+    // a line that a full disk cut short does not spoil the next.
+    file.write_all(format!("\n{}", serde_json::to_string(entry)?).as_bytes())?;
+    let written = file.metadata()?;
+    if written.len() > SIZE_LIMIT && file.try_lock().is_ok() && fs::metadata(&current)?.ino() == written.ino() {
+        fs::rename(current, folder.join(PREVIOUS))?;
+    }
+    Ok(())
+}

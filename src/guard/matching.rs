@@ -1,0 +1,176 @@
+//! Holds one rule against the subjects of a call.
+
+use std::path::Path;
+
+use glob::{MatchOptions, Pattern};
+use serde_json::Value;
+
+use super::{
+    pattern::{args_match, name_matches, statement_matches},
+    rulebook::Active,
+    scene::{Scene, Target, covers},
+    statements,
+    subject::{Subject, Subjects},
+};
+use crate::{
+    config::{Effect, Glob, Matcher},
+    protocol::{ToolCall, ToolKind},
+    shell::{Command, Host, options, path},
+};
+
+pub struct Hit<'a> {
+    pub subject: &'a Subject,
+    pub target: Option<&'a Target>,
+}
+
+/// The first match in each command line.
+pub fn hits<'a>(active: &Active<'_>, subjects: &'a Subjects<'_>) -> Vec<Hit<'a>> {
+    let mut hits = all_hits(active, subjects);
+    hits.sort_by_key(|hit| hit.subject.line);
+    hits.dedup_by_key(|hit| hit.subject.line);
+    hits
+}
+
+pub fn all_hits<'a>(active: &Active<'_>, subjects: &'a Subjects<'_>) -> Vec<Hit<'a>> {
+    let Subjects { call, scene, all } = subjects;
+    let mut hits = Vec::new();
+    let mut exceptions: Option<Vec<&Matcher>> = None;
+    for matcher in active.rule.matchers.iter().filter(|matcher| fits_call(matcher, call)) {
+        // A matcher about nothing but the call matches it once, not once for each command.
+        let is_about_parts = asks_for_command(matcher) || asks_for_path(matcher) || matcher.unreadable.is_some();
+        for subject in all.iter().take(if is_about_parts { all.len() } else { 1 }) {
+            if !fits_subject(matcher, subject) {
+                continue;
+            }
+            let exceptions = exceptions
+                .get_or_insert_with(|| active.exceptions().filter(|exception| fits_call(exception, call)).collect());
+            let exceptions: Vec<_> = exceptions.iter().filter(|exception| fits_subject(exception, subject)).collect();
+            if asks_for_path(matcher) {
+                let is_excepted = |target| exceptions.iter().any(|exception| fits_target(exception, scene, target, false));
+                let mut targets = targets(matcher, subject).filter(|target| fits_target(matcher, scene, target, true));
+                hits.extend(targets.find(|target| !is_excepted(target)).map(|target| Hit { subject, target: Some(target) }));
+            } else if !exceptions.iter().any(|exception| fits_whole_subject(exception, scene, subject)) {
+                hits.push(Hit { subject, target: None });
+            }
+        }
+    }
+    hits
+}
+
+fn asks_for_command(matcher: &Matcher) -> bool {
+    [&matcher.program, &matcher.args, &matcher.env, &matcher.statement].iter().any(|list| !list.is_empty())
+}
+
+fn asks_for_path(matcher: &Matcher) -> bool {
+    !matcher.effect.is_empty() || !matcher.place.is_empty() || !matcher.paths.is_empty() || matcher.exists.is_some()
+}
+
+/// A condition that is left out holds.
+fn any(list: &[Glob], mut holds: impl FnMut(&str) -> bool) -> bool {
+    list.is_empty() || list.iter().any(|entry| holds(&entry.0))
+}
+
+fn fits_call(matcher: &Matcher, call: &ToolCall) -> bool {
+    let kind = match call.kind {
+        ToolKind::Shell => "shell",
+        ToolKind::Read => "read",
+        ToolKind::Write => "write",
+        ToolKind::Edit => "edit",
+        ToolKind::Other => "other",
+    };
+    any(&matcher.tool, |names| name_matches(names, &call.name) || name_matches(names, kind))
+        && (matcher.input.is_none() && matcher.field.is_none() || {
+            let holds = |text: &str| matcher.input.as_ref().is_none_or(|regex| regex.0.is_match(text));
+            any_value(&call.input, matcher.field.as_deref(), &holds)
+        })
+}
+
+/// Whether `holds` is true of some value, under the key `field` if there is one.
+fn any_value(value: &Value, field: Option<&str>, holds: &dyn Fn(&str) -> bool) -> bool {
+    match value {
+        Value::Object(map) => map.iter().any(|(key, value)| any_value(value, field.filter(|field| field != key), holds)),
+        Value::Array(list) => list.iter().any(|value| any_value(value, field, holds)),
+        _ if field.is_some() => false,
+        Value::String(text) => holds(text),
+        _ => holds(&value.to_string()),
+    }
+}
+
+fn fits_subject(matcher: &Matcher, subject: &Subject) -> bool {
+    let fits_command = |command: &Command| {
+        any(&matcher.program, |names| name_matches(names, &command.program))
+            && any(&matcher.args, |pattern| args_match(pattern, &command.args))
+            && any(&matcher.env, |pairs| command.env.iter().any(|pair| name_matches(pairs, pair)))
+            && (matcher.statement.is_empty() || has_statement(command, &matcher.statement))
+    };
+    matcher.unreadable.is_none_or(|why| subject.unreadable == Some(why))
+        && (!asks_for_command(matcher) || subject.command.as_ref().is_some_and(fits_command))
+}
+
+fn has_statement(command: &Command, patterns: &[Glob]) -> bool {
+    let input = command.input.join("\n");
+    let args = command.args.iter().map(|arg| match arg.split_once('=') {
+        Some((name, value)) if name.starts_with("--") && !name.contains(' ') => value,
+        // As in `-e"DROP …"`.
+        _ if options::is_option(arg) && !arg.starts_with("--") => arg.get(2..).unwrap_or_default(),
+        _ => arg,
+    });
+    args.chain([input.as_str()])
+        .flat_map(statements::split)
+        .any(|words| patterns.iter().any(|pattern| statement_matches(&pattern.0, &words)))
+}
+
+fn targets<'a>(matcher: &Matcher, subject: &'a Subject) -> impl Iterator<Item = &'a Target> {
+    let wants_named = matcher.effect.is_empty() || matcher.effect.contains(&Effect::Read);
+    subject.changed.iter().chain(if wants_named { subject.named() } else { &[] })
+}
+
+/// An exception by path to a rule that names none: it must cover all that the command changes; or if nothing
+/// is known to change, its folder or a path that it names.
+fn fits_whole_subject(exception: &Matcher, scene: &Scene, subject: &Subject) -> bool {
+    let fits = |target: &Target| fits_target(exception, scene, target, false);
+    let in_folder = |command: &Command| fits(&Target::new(Effect::Read, command.host, &command.folder, "."));
+    match &subject.changed[..] {
+        _ if !asks_for_path(exception) => true,
+        [] => subject.command.as_ref().is_some_and(in_folder) || subject.named().iter().any(fits),
+        changed => changed.iter().all(fits),
+    }
+}
+
+/// With `overlaps`, it is enough that the target includes some of `paths`.
+fn fits_target(matcher: &Matcher, scene: &Scene, target: &Target, overlaps: bool) -> bool {
+    (matcher.effect.is_empty() || matcher.effect.contains(&target.effect))
+        && (matcher.place.is_empty() || matcher.place.contains(&scene.place(target)))
+        && any(&matcher.paths, |globs| globs.split('|').any(|glob| fits_path(glob, scene, target, overlaps)))
+        && matcher.exists.is_none_or(|wanted| wanted == (target.host == Host::Local && Path::new(&target.path).exists()))
+}
+
+fn fits_path(glob: &str, scene: &Scene, target: &Target, overlaps: bool) -> bool {
+    let (base, rest) = match glob.strip_prefix('~') {
+        Some(rest) => (scene.home.as_str(), rest.trim_start_matches('/')),
+        None if glob.starts_with('/') => ("/", glob.trim_start_matches('/')),
+        None if glob.trim_end_matches('/').contains('/') => (scene.project.as_str(), glob.trim_start_matches("./")),
+        None => {
+            let (name, glob) = (path::name(&target.path), glob.trim_end_matches('/'));
+            return name_matches(glob, name) || (overlaps && covers(name, glob));
+        }
+    };
+    let whole = path::resolve(base, rest);
+    let folder = whole.strip_suffix("/**").or(glob.ends_with('/').then_some(&whole));
+    // Removing or moving a folder takes along what is in it.
+    let takes_all = matches!(target.effect, Effect::Delete | Effect::Move) || !path::is_plain(&target.path);
+    if overlaps && takes_all && covers(&target.path, folder.unwrap_or(&whole)) {
+        return true;
+    }
+    let fits = |file: &Path| {
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        let glob = folder.unwrap_or(&whole);
+        let (base, rest) = glob.strip_prefix(base).map_or(("", glob), |rest| (base, rest));
+        match file.to_str().and_then(|file| file.strip_prefix(base)) {
+            Some(file) if path::is_plain(rest) => file == rest,
+            Some(file) => Pattern::new(rest).is_ok_and(|glob| glob.matches_with(file, options)),
+            None => false,
+        }
+    };
+    Path::new(crate::text::head(&target.path, 4096)).ancestors().take(if folder.is_some() { usize::MAX } else { 1 }).any(fits)
+}

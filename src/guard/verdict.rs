@@ -1,0 +1,129 @@
+//! What the rules say about one call.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{
+    matching::{self, Hit},
+    rewrite,
+    rulebook::{Active, Rulebook, Source},
+    scene::Scene,
+    subject::Subjects,
+};
+use crate::{
+    config::{Action, Unreadable},
+    protocol::{MemoryId, ToolCall},
+    redact::redact,
+    shell, text,
+};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Verdict {
+    /// The strictest first.
+    pub findings: Vec<Finding>,
+    /// The call after all rewrites, if there were any. The other findings are about this call.
+    pub rewritten: Option<ToolCall>,
+    /// A command line is not valid bash.
+    pub unparsed: bool,
+    /// What is wrong with a `.tenter.toml`.
+    pub problems: Vec<String>,
+}
+
+/// One rule that matched one command line, or a call without any.
+#[derive(Debug, Clone, Serialize)]
+pub struct Finding {
+    pub rule: String,
+    pub source: Source,
+    pub action: Action,
+    pub reason: String,
+    pub instead: Option<String>,
+    /// The command or path that matched, short and without secrets.
+    pub matched: String,
+    /// The guard only observes, so this changes nothing.
+    pub observed: bool,
+    /// No setting and no grant lifts it.
+    pub locked: bool,
+    /// The whole command line, or what else the call acts on; short and without secrets.
+    #[serde(skip)]
+    pub subject: String,
+    /// The same for the same rule, subject and folder.
+    #[serde(skip)]
+    pub fingerprint: MemoryId,
+}
+
+impl Verdict {
+    pub(super) fn reach(book: &Rulebook<'_>, scene: &Scene, call: &ToolCall) -> Self {
+        let mut verdict = Self { problems: book.problems(), ..Self::default() };
+        for active in book.rewrites() {
+            let call = verdict.rewritten.as_ref().unwrap_or(call);
+            let subjects = Subjects::of(call, scene);
+            let hits = matching::hits(&active, &subjects);
+            let Some(hit) = hits.first() else { continue };
+            let mut finding = Finding::new(&active, &subjects, hit);
+            match rewrite::apply(&active, scene, call) {
+                Ok(None) => continue,
+                Ok(Some(_)) if finding.observed => {}
+                Ok(Some(rewritten)) => verdict.rewritten = Some(rewritten),
+                Err(why) => (finding.action, finding.instead) = (Action::Review, Some(why.to_owned())),
+            }
+            verdict.findings.push(finding);
+        }
+        let subjects = Subjects::of(verdict.rewritten.as_ref().unwrap_or(call), scene);
+        verdict.unparsed = subjects.all.iter().any(|subject| subject.unreadable == Some(Unreadable::Syntax));
+        for active in book.others(&subjects) {
+            let hits = matching::hits(&active, &subjects);
+            verdict.findings.extend(hits.iter().map(|hit| Finding::new(&active, &subjects, hit)));
+        }
+        verdict.findings.sort_by_key(|finding| std::cmp::Reverse(finding.action));
+        verdict
+    }
+
+    /// The strictest thing that would happen; `None` if the call simply passes.
+    pub fn action(&self) -> Option<Action> {
+        self.findings.iter().filter(|finding| !finding.observed).map(|finding| finding.action).max()
+    }
+}
+
+impl Finding {
+    fn new(active: &Active<'_>, subjects: &Subjects<'_>, hit: &Hit<'_>) -> Self {
+        let Active { rule, source, locked, observed, .. } = *active;
+        let subject = subjects.text_of(hit.subject);
+        let matched = match (hit.target, &hit.subject.command) {
+            (Some(target), _) => excerpt(&target.shown(), 160),
+            (None, Some(command)) => excerpt(&format!("{} {}", command.program, command.args.join(" ")), 160),
+            (None, None) => excerpt(&subject, 160),
+        };
+        let parts = [&rule.id, &subjects.call.name, &*subject, &subjects.scene.folder];
+        Self {
+            rule: rule.id.clone(),
+            source,
+            action: rule.action,
+            reason: rule.reason.clone(),
+            instead: rule.instead.clone(),
+            matched,
+            observed,
+            locked,
+            subject: excerpt(&subject, 1000),
+            fingerprint: crate::digest::digest(&parts.map(|part: &str| part.as_bytes())),
+        }
+    }
+
+    /// Whether it holds the call up.
+    pub fn objects(&self) -> bool {
+        self.action >= Action::Review && !self.observed
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let origin = if self.source == Source::Repository { " of this repository" } else { "" };
+        write!(formatter, "tenter rule {}{origin} matched `{}`: {}", self.rule, self.matched, self.reason)?;
+        self.instead.iter().try_for_each(|instead| write!(formatter, " {instead}"))
+    }
+}
+
+/// The start of `whole` on one line. Secrets go before it is cut, since half of one can't be recognised.
+pub(super) fn excerpt(whole: &str, characters: usize) -> String {
+    text::one_line(&shell::display(&redact(text::head(whole, 16 * 1024))), characters)
+}

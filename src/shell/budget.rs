@@ -1,0 +1,31 @@
+//! The limits on reading one command line.
+
+use super::Gap;
+
+/// How deep groups, substitutions, functions and wrappers may lie inside each other.
+pub const DEPTH_LIMIT: usize = 32;
+/// How long a script may be without its quoted text, comments and here-documents.
+pub const CODE_LIMIT: usize = 128 * 1024;
+
+/// The work that is left. Loops, functions and variables can make a short line stand for any amount.
+pub struct Budget {
+    steps: usize,
+    bytes: usize,
+}
+
+impl Budget {
+    pub fn new(text_length: usize) -> Self {
+        Self { steps: 200_000, bytes: 4 * 1024 * 1024 + 12 * text_length }
+    }
+
+    pub fn spend(&mut self, steps: usize, bytes: usize) -> Result<(), Gap> {
+        self.steps = self.steps.checked_sub(steps).ok_or(Gap::TooComplex)?;
+        self.bytes = self.bytes.checked_sub(bytes).ok_or(Gap::TooComplex)?;
+        Ok(())
+    }
+
+    /// Pays for a copy of these words.
+    pub fn copy(&mut self, words: &[String]) -> Result<(), Gap> {
+        self.spend(words.len(), words.iter().map(String::len).sum())
+    }
+}
