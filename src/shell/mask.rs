@@ -66,7 +66,7 @@ impl<'a> Scanner<'a> {
     /// Masks to the end of the text, or if `nested` to the `)` that closes a `$(`.
     fn commands(&mut self, nested: bool) -> Result<String, Gap> {
         let mut flat = String::new();
-        let mut documents = Vec::new();
+        let mut documents: Vec<Document> = Vec::new();
         let (mut parentheses, mut cases) = (0_usize, 0_usize);
         loop {
             if flat.len() > CODE_LIMIT || parentheses > DEPTH_LIMIT {

@@ -1,1 +1,62 @@
-//! Tests of guard.
+//! The guard, through real processes. Commands in these tests are text, and are never run.
+
+mod allow;
+mod built_in;
+mod commands;
+mod hostile_input;
+mod log;
+mod repository;
+mod user_rules;
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, Worker};
+
+/// A worker in a scratch project.
+struct Guarded {
+    worker: Worker,
+    sandbox: Sandbox,
+}
+
+impl Guarded {
+    fn new(config: &str) -> Self {
+        let sandbox = Sandbox::new();
+        sandbox.configure(config);
+        Self { worker: Worker::spawn(sandbox.command(&["worker"]).env("TENTER_MEMORY", "off")), sandbox }
+    }
+
+    fn shell(&mut self, command: &str) -> Value {
+        self.worker.event(&self.sandbox.session("one").shell_call(command))
+    }
+
+    fn stops(&mut self, command: &str) -> bool {
+        objects(&self.shell(command))
+    }
+
+    fn tool(&mut self, name: &str, input: Value) -> Value {
+        let call = json!({"tool_call": {"id": "call", "name": name, "input": input}});
+        self.worker.event(&self.sandbox.session("one").event("tool_call", call))
+    }
+
+    /// What the user is told beside the verdict.
+    fn notices(&mut self, command: &str) -> String {
+        let reply = self.worker.request(json!({"payload": self.sandbox.session("one").shell_call(command)}));
+        reply["result"]["stderr"].as_str().unwrap().to_owned()
+    }
+}
+
+fn objects(control: &Value) -> bool {
+    control["review"] == true || control["cancel"] == true
+}
+
+fn reason(control: &Value) -> &str {
+    control["reason"].as_str().unwrap_or_default()
+}
+
+/// A call as Claude Code and Codex send it.
+fn pre_tool_use(sandbox: &Sandbox, session: &str, call: &str, tool: &str, input: Value) -> Value {
+    json!({
+        "hook_event_name": "PreToolUse", "session_id": session, "cwd": sandbox.project,
+        "tool_use_id": call, "tool_name": tool, "tool_input": input,
+    })
+}
