@@ -45,7 +45,10 @@ const FAMILIES: [Family; 9] = [
          typeorm|typeorm-ts-node-commonjs|mikro-orm|knex|drizzle-kit|mix|dotnet|dotnet-ef|diesel|sqlx|flyway|mvn|mvnw|\
          gradle|gradlew|liquibase|dbmate|migrate|goose|atlas|supabase|wp|drush|npm|pnpm|yarn|bun|make|just",
     ),
-    family(include_str!("builtin/cloud.toml"), "aws|gcloud|gsutil|bq|az|doctl|hcloud|linode-cli|s3cmd|mc|rclone"),
+    family(
+        include_str!("builtin/cloud.toml"),
+        "aws|gcloud|gsutil|bq|az|doctl|hcloud|linode-cli|s3cmd|mc|rclone",
+    ),
     family(
         include_str!("builtin/hosting.toml"),
         "gh|glab|heroku|fly|flyctl|vercel|netlify|railway|firebase|wrangler|supabase|pscale|turso|neonctl|neon|npm|\
@@ -87,7 +90,8 @@ impl Family {
 
     /// `mkfs` also stands for `mkfs.ext4`.
     fn names(&self, program: &str) -> bool {
-        is_one_of(program, self.programs) || program.split_once('.').is_some_and(|(stem, _)| is_one_of(stem, self.programs))
+        is_one_of(program, self.programs)
+            || program.split_once('.').is_some_and(|(stem, _)| is_one_of(stem, self.programs))
     }
 }
 
@@ -118,9 +122,13 @@ mod tests {
     #[test]
     fn each_family_lists_the_programs_of_its_rules() {
         for family in &FAMILIES {
-            let matchers: Vec<Matcher> = parse(family.toml).into_iter().flat_map(|rule| rule.matchers.0).collect();
-            let named: Vec<&str> =
-                matchers.iter().flat_map(|matcher| matcher.program.iter()).flat_map(|names| names.0.split('|')).collect();
+            let matchers: Vec<Matcher> =
+                parse(family.toml).into_iter().flat_map(|rule| rule.matchers.0).collect();
+            let named: Vec<&str> = matchers
+                .iter()
+                .flat_map(|matcher| matcher.program.iter())
+                .flat_map(|names| names.0.split('|'))
+                .collect();
             for program in &named {
                 assert!(family.names(program), "{program} is not listed");
             }

@@ -26,7 +26,9 @@ pub fn changed(command: &Command) -> Vec<(Effect, String)> {
         "dd" => all(Overwrite, args.iter().filter_map(|arg| arg.strip_prefix("of="))),
         "curl" => all(Overwrite, values(args, "-o|--output")),
         "wget" => all(Overwrite, values(args, "-O|--output-document")),
-        "ssh-keygen" if has(args, "-t") => all(Overwrite, values(args, "-f").filter(|key| exists(command, key))),
+        "ssh-keygen" if has(args, "-t") => {
+            all(Overwrite, values(args, "-f").filter(|key| exists(command, key)))
+        }
         "chmod" | "chown" | "chgrp" => permit(args),
         "cp" | "mv" | "install" => copy(command),
         "ln" if has(args, "-f|--force") => copy(command),
@@ -66,7 +68,8 @@ fn files_after_script(args: &[String]) -> Vec<&str> {
 
 fn permit(args: &[String]) -> Vec<(Effect, String)> {
     // A mode such as `-x` looks like an option.
-    let has_mode_operand = !args.iter().any(|arg| is_one_of(arg, "-x|-w|-r|-rwx") || arg.starts_with("--reference"));
+    let has_mode_operand =
+        !args.iter().any(|arg| is_one_of(arg, "-x|-w|-r|-rwx") || arg.starts_with("--reference"));
     let suffix = if has(args, "-R|--recursive") { "/**" } else { "" };
     let files = operands(args, "").into_iter().skip(usize::from(has_mode_operand));
     all(Permit, files.map(|file| format!("{file}{suffix}")))
@@ -87,8 +90,11 @@ fn copy(command: &Command) -> Vec<(Effect, String)> {
         _ => all(Move, &sources),
     };
     if !has(args, "-n|--no-clobber|-b|--backup") && destination.len() < 4096 {
-        let file = |source: &&str| if is_folder { format!("{destination}/{}", path::name(source)) } else { destination.to_owned() };
-        let files = sources.iter().filter(|source| !is_folder || !is_one_of(path::name(source), "*|.")).map(file);
+        let file = |source: &&str| {
+            if is_folder { format!("{destination}/{}", path::name(source)) } else { destination.to_owned() }
+        };
+        let files =
+            sources.iter().filter(|source| !is_folder || !is_one_of(path::name(source), "*|.")).map(file);
         effects.extend(all(Overwrite, files));
     }
     effects
@@ -129,9 +135,13 @@ fn git(command: &Command) -> Vec<(Effect, String)> {
 /// Whether a word after `git checkout` is a path rather than a branch.
 fn names_files(command: &Command, word: &str) -> bool {
     let extension = Path::new(word).extension().and_then(|extension| extension.to_str()).unwrap_or_default();
-    let is_file_name = (2..=4).contains(&extension.len()) && extension.bytes().all(|byte| byte.is_ascii_lowercase());
+    let is_file_name =
+        (2..=4).contains(&extension.len()) && extension.bytes().all(|byte| byte.is_ascii_lowercase());
     let is_branch = || exists(command, &format!(".git/refs/heads/{word}"));
-    word.contains('*') || word.ends_with('/') || word == "." || ((is_file_name || exists(command, word)) && !is_branch())
+    word.contains('*')
+        || word.ends_with('/')
+        || word == "."
+        || ((is_file_name || exists(command, word)) && !is_branch())
 }
 
 fn exists(command: &Command, word: &str) -> bool {

@@ -5,7 +5,8 @@ use std::{collections::BTreeSet, path::Path};
 use serde_json::json;
 
 use super::{
-    builtin, matching, pattern, repository::RepositoryRules, rewrite, rulebook::Active, scene::Scene, subject::Subjects,
+    builtin, matching, pattern, repository::RepositoryRules, rewrite, rulebook::Active, scene::Scene,
+    subject::Subjects,
 };
 use crate::{
     config::{Config, Example, Home, Rule},
@@ -13,8 +14,13 @@ use crate::{
 };
 
 /// The examples of built-in rules are written for these folders, which need not exist.
-const EXAMPLE_SCENE: [&str; 5] =
-    ["/users/dev/code/shop", "/users/dev/code/shop", "/users/dev", "/users/dev/.tenter/config.toml", "/users/dev/.tenter"];
+const EXAMPLE_SCENE: [&str; 5] = [
+    "/users/dev/code/shop",
+    "/users/dev/code/shop",
+    "/users/dev",
+    "/users/dev/.tenter/config.toml",
+    "/users/dev/.tenter",
+];
 
 /// What is wrong with the rules that apply in `folder`, such as an example that does not hold. For `doctor`.
 pub fn problems(config: &Config, folder: &Path) -> Vec<String> {
@@ -64,9 +70,14 @@ fn failed_examples(rule: &Rule, scene: &Scene) -> Vec<String> {
         let changes = || rule.rewrite.is_none() || rewrite::apply(&active, scene, &call) != Ok(None);
         !matching::hits(&active, &Subjects::of(&call, scene)).is_empty() && changes()
     };
-    let missed = rule.examples.matching.iter().filter(|example| !applies(example)).map(|example| ("match", example));
-    let caught = rule.examples.passing.iter().filter(|example| applies(example)).map(|example| ("pass", example));
-    missed.chain(caught).map(|(verb, example)| format!("rule {} should {verb} {}, but does not", rule.id, json!(example))).collect()
+    let missed =
+        rule.examples.matching.iter().filter(|example| !applies(example)).map(|example| ("match", example));
+    let caught =
+        rule.examples.passing.iter().filter(|example| applies(example)).map(|example| ("pass", example));
+    missed
+        .chain(caught)
+        .map(|(verb, example)| format!("rule {} should {verb} {}, but does not", rule.id, json!(example)))
+        .collect()
 }
 
 fn call_of(example: &Example) -> ToolCall {

@@ -32,8 +32,10 @@ pub enum Lifetime {
 /// Lifts the logged objection with this id, and returns it.
 pub fn allow(home: &Home, id: &str, lifetime: Lifetime) -> Result<Entry> {
     let entry = log::recent(home, usize::MAX).into_iter().find(|entry| entry.id.as_deref() == Some(id));
-    let entry = entry.with_context(|| format!("no recent objection has the id {id:?}; see `tenter verdicts`"))?;
-    let folder = home.folder(&format!("{STATE_FOLDER}/grants")).context("can't create the folder of grants")?;
+    let entry =
+        entry.with_context(|| format!("no recent objection has the id {id:?}; see `tenter verdicts`"))?;
+    let folder =
+        home.folder(&format!("{STATE_FOLDER}/grants")).context("can't create the folder of grants")?;
     for file in fs::read_dir(&folder)?.flatten().map(|file| file.path()).filter(|file| !is_valid(file)) {
         let _ = fs::remove_file(file);
     }
@@ -56,7 +58,8 @@ impl<'a> Grants<'a> {
 
     /// The same whenever this session meets this objection; `None` if nothing can lift it.
     pub fn id(&self, finding: &Finding) -> Option<String> {
-        let parts = [self.event.agent.name().as_bytes(), self.event.session.as_bytes(), &finding.fingerprint.0];
+        let parts =
+            [self.event.agent.name().as_bytes(), self.event.session.as_bytes(), &finding.fingerprint.0];
         (!finding.locked).then(|| short_digest(&parts))
     }
 
@@ -79,12 +82,17 @@ impl<'a> Grants<'a> {
         let id = self.id(finding)?;
         let call = if self.call.id.is_empty() { &self.event.time.to_string() } else { &self.call.id };
         let used = format!("used-{}", short_digest(&[call.as_bytes()]));
-        Some(["session", "once", &used].map(|kind| self.home.state.join(format!("{STATE_FOLDER}/grants/{id}.{kind}"))))
+        Some(
+            ["session", "once", &used]
+                .map(|kind| self.home.state.join(format!("{STATE_FOLDER}/grants/{id}.{kind}"))),
+        )
     }
 }
 
 fn is_valid(file: &Path) -> bool {
-    fs::metadata(file).and_then(|found| found.modified()).is_ok_and(|made| made.elapsed().unwrap_or_default() < EXPIRY)
+    fs::metadata(file)
+        .and_then(|found| found.modified())
+        .is_ok_and(|made| made.elapsed().unwrap_or_default() < EXPIRY)
 }
 
 fn short_digest(parts: &[&[u8]]) -> String {

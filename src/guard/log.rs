@@ -59,7 +59,8 @@ pub enum Fate {
 
 /// The latest entries of all projects, newest first.
 pub fn recent(home: &Home, limit: usize) -> Vec<Entry> {
-    let files = [CURRENT, PREVIOUS].map(|name| fs::read(home.state.join(STATE_FOLDER).join(name)).unwrap_or_default());
+    let files = [CURRENT, PREVIOUS]
+        .map(|name| fs::read(home.state.join(STATE_FOLDER).join(name)).unwrap_or_default());
     let lines = files.iter().flat_map(|bytes| bytes.rsplit(|byte| *byte == b'\n'));
     lines.filter_map(|line| serde_json::from_slice(line).ok()).take(limit).collect()
 }
@@ -72,7 +73,13 @@ pub(super) fn append(home: &Home, entry: &Entry) {
 }
 
 impl Entry {
-    pub(super) fn new(event: &Event, call: &ToolCall, finding: &Finding, id: Option<String>, verdict: Fate) -> Self {
+    pub(super) fn new(
+        event: &Event,
+        call: &ToolCall,
+        finding: &Finding,
+        id: Option<String>,
+        verdict: Fate,
+    ) -> Self {
         Self {
             id: id.filter(|_| finding.objects()),
             rule: Some(excerpt(&finding.rule, 200)),
@@ -109,7 +116,8 @@ fn try_append(home: &Home, entry: &Entry) -> io::Result<()> {
     // a line that a full disk cut short does not spoil the next.
     file.write_all(format!("\n{}", serde_json::to_string(entry)?).as_bytes())?;
     let written = file.metadata()?;
-    if written.len() > SIZE_LIMIT && file.try_lock().is_ok() && fs::metadata(&current)?.ino() == written.ino() {
+    if written.len() > SIZE_LIMIT && file.try_lock().is_ok() && fs::metadata(&current)?.ino() == written.ino()
+    {
         fs::rename(current, folder.join(PREVIOUS))?;
     }
     Ok(())

@@ -37,18 +37,27 @@ pub fn all_hits<'a>(active: &Active<'_>, subjects: &'a Subjects<'_>) -> Vec<Hit<
     let mut exceptions: Option<Vec<&Matcher>> = None;
     for matcher in active.rule.matchers.iter().filter(|matcher| fits_call(matcher, call)) {
         // A matcher about nothing but the call matches it once, not once for each command.
-        let is_about_parts = asks_for_command(matcher) || asks_for_path(matcher) || matcher.unreadable.is_some();
+        let is_about_parts =
+            asks_for_command(matcher) || asks_for_path(matcher) || matcher.unreadable.is_some();
         for subject in all.iter().take(if is_about_parts { all.len() } else { 1 }) {
             if !fits_subject(matcher, subject) {
                 continue;
             }
-            let exceptions = exceptions
-                .get_or_insert_with(|| active.exceptions().filter(|exception| fits_call(exception, call)).collect());
-            let exceptions: Vec<_> = exceptions.iter().filter(|exception| fits_subject(exception, subject)).collect();
+            let exceptions = exceptions.get_or_insert_with(|| {
+                active.exceptions().filter(|exception| fits_call(exception, call)).collect()
+            });
+            let exceptions: Vec<_> =
+                exceptions.iter().filter(|exception| fits_subject(exception, subject)).collect();
             if asks_for_path(matcher) {
-                let is_excepted = |target| exceptions.iter().any(|exception| fits_target(exception, scene, target, false));
-                let mut targets = targets(matcher, subject).filter(|target| fits_target(matcher, scene, target, true));
-                hits.extend(targets.find(|target| !is_excepted(target)).map(|target| Hit { subject, target: Some(target) }));
+                let is_excepted =
+                    |target| exceptions.iter().any(|exception| fits_target(exception, scene, target, false));
+                let mut targets =
+                    targets(matcher, subject).filter(|target| fits_target(matcher, scene, target, true));
+                hits.extend(
+                    targets
+                        .find(|target| !is_excepted(target))
+                        .map(|target| Hit { subject, target: Some(target) }),
+                );
             } else if !exceptions.iter().any(|exception| fits_whole_subject(exception, scene, subject)) {
                 hits.push(Hit { subject, target: None });
             }
@@ -62,7 +71,10 @@ fn asks_for_command(matcher: &Matcher) -> bool {
 }
 
 fn asks_for_path(matcher: &Matcher) -> bool {
-    !matcher.effect.is_empty() || !matcher.place.is_empty() || !matcher.paths.is_empty() || matcher.exists.is_some()
+    !matcher.effect.is_empty()
+        || !matcher.place.is_empty()
+        || !matcher.paths.is_empty()
+        || matcher.exists.is_some()
 }
 
 /// A condition that is left out holds.
@@ -88,7 +100,9 @@ fn fits_call(matcher: &Matcher, call: &ToolCall) -> bool {
 /// Whether `holds` is true of some value, under the key `field` if there is one.
 fn any_value(value: &Value, field: Option<&str>, holds: &dyn Fn(&str) -> bool) -> bool {
     match value {
-        Value::Object(map) => map.iter().any(|(key, value)| any_value(value, field.filter(|field| field != key), holds)),
+        Value::Object(map) => {
+            map.iter().any(|(key, value)| any_value(value, field.filter(|field| field != key), holds))
+        }
         Value::Array(list) => list.iter().any(|value| any_value(value, field, holds)),
         _ if field.is_some() => false,
         Value::String(text) => holds(text),
@@ -142,14 +156,18 @@ fn fits_target(matcher: &Matcher, scene: &Scene, target: &Target, overlaps: bool
     (matcher.effect.is_empty() || matcher.effect.contains(&target.effect))
         && (matcher.place.is_empty() || matcher.place.contains(&scene.place(target)))
         && any(&matcher.paths, |globs| globs.split('|').any(|glob| fits_path(glob, scene, target, overlaps)))
-        && matcher.exists.is_none_or(|wanted| wanted == (target.host == Host::Local && Path::new(&target.path).exists()))
+        && matcher
+            .exists
+            .is_none_or(|wanted| wanted == (target.host == Host::Local && Path::new(&target.path).exists()))
 }
 
 fn fits_path(glob: &str, scene: &Scene, target: &Target, overlaps: bool) -> bool {
     let (base, rest) = match glob.strip_prefix('~') {
         Some(rest) => (scene.home.as_str(), rest.trim_start_matches('/')),
         None if glob.starts_with('/') => ("/", glob.trim_start_matches('/')),
-        None if glob.trim_end_matches('/').contains('/') => (scene.project.as_str(), glob.trim_start_matches("./")),
+        None if glob.trim_end_matches('/').contains('/') => {
+            (scene.project.as_str(), glob.trim_start_matches("./"))
+        }
         None => {
             let (name, glob) = (path::name(&target.path), glob.trim_end_matches('/'));
             return name_matches(glob, name) || (overlaps && covers(name, glob));
@@ -172,5 +190,8 @@ fn fits_path(glob: &str, scene: &Scene, target: &Target, overlaps: bool) -> bool
             None => false,
         }
     };
-    Path::new(crate::text::head(&target.path, 4096)).ancestors().take(if folder.is_some() { usize::MAX } else { 1 }).any(fits)
+    Path::new(crate::text::head(&target.path, 4096))
+        .ancestors()
+        .take(if folder.is_some() { usize::MAX } else { 1 })
+        .any(fits)
 }

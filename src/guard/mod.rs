@@ -101,7 +101,9 @@ impl Guard {
             };
             log::append(&self.home, &Entry::new(event, call, finding, grants.id(finding), fate));
         }
-        let applied = |action| verdict.findings.iter().filter(move |finding| finding.action == action && !finding.observed);
+        let applied = |action| {
+            verdict.findings.iter().filter(move |finding| finding.action == action && !finding.observed)
+        };
         let objection = |finding: &&Finding| match grants.id(finding) {
             Some(id) if cancel => format!(
                 "{finding} If the user wants exactly this, ask them to run `tenter allow {id}` in their own \

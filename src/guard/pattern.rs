@@ -19,7 +19,8 @@ pub fn args_match(pattern: &str, args: &[String]) -> bool {
     let operands = args.iter().filter_map(|arg| {
         let is_option = !options_ended && options::is_option(arg);
         options_ended |= arg == "--";
-        let may_be_value = std::mem::replace(&mut after_option, is_option && !options_ended && !arg.contains('='));
+        let may_be_value =
+            std::mem::replace(&mut after_option, is_option && !options_ended && !arg.contains('='));
         (!is_option).then_some((arg.as_str(), may_be_value))
     });
     let is_present = |term: &str| match term {
@@ -28,9 +29,11 @@ pub fn args_match(pattern: &str, args: &[String]) -> bool {
         _ => args.iter().any(|arg| name_matches(term, arg)),
     };
     starts_with(pattern.split_whitespace().filter(is_ordered), operands, true)
-        && pattern.split_whitespace().filter(|term| !is_ordered(term)).all(|term| match term.strip_prefix('!') {
-            Some(absent) => !is_present(absent),
-            None => is_present(term),
+        && pattern.split_whitespace().filter(|term| !is_ordered(term)).all(|term| {
+            match term.strip_prefix('!') {
+                Some(absent) => !is_present(absent),
+                None => is_present(term),
+            }
         })
 }
 

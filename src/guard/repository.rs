@@ -28,7 +28,9 @@ impl RepositoryRules {
     /// The file at the top of the project, and those on the way down to the call's folder.
     pub fn of(&self, scene: &Scene) -> Vec<Arc<Config>> {
         let project = Path::new(&scene.project);
-        let below = Path::new(&scene.folder).ancestors().take_while(|folder| folder.starts_with(project) && *folder != project);
+        let below = Path::new(&scene.folder)
+            .ancestors()
+            .take_while(|folder| folder.starts_with(project) && *folder != project);
         [project].into_iter().chain(below).filter_map(|folder| self.file(folder.join(FILE_NAME))).collect()
     }
 

@@ -23,10 +23,13 @@ pub fn apply(active: &Active<'_>, scene: &Scene, call: &ToolCall) -> Result<Opti
         }
         return Ok((new != *call).then_some(new));
     }
-    let names_commands = matching::all_hits(active, &Subjects::of(call, scene)).iter().all(|hit| hit.subject.command.is_some());
+    let names_commands = matching::all_hits(active, &Subjects::of(call, scene))
+        .iter()
+        .all(|hit| hit.subject.command.is_some());
     let mut in_input = strings(&mut new.input, None);
     for line in &mut new.commands {
-        let changed = if names_commands { in_commands(active, rewrite, scene, call, line)? } else { replace_all(line) };
+        let changed =
+            if names_commands { in_commands(active, rewrite, scene, call, line)? } else { replace_all(line) };
         if changed != *line {
             // An agent may give the command as a list of words, which has no such string.
             let position = in_input.iter().position(|text| *text == line).ok_or(CANNOT)?;
@@ -71,7 +74,10 @@ fn in_commands(
 /// The strings in `value`; only those under the key `field` if there is one.
 fn strings<'a>(value: &'a mut Value, field: Option<&str>) -> Vec<&'a mut String> {
     match value {
-        Value::Object(map) => map.iter_mut().flat_map(|(key, value)| strings(value, field.filter(|field| field != key))).collect(),
+        Value::Object(map) => map
+            .iter_mut()
+            .flat_map(|(key, value)| strings(value, field.filter(|field| field != key)))
+            .collect(),
         Value::Array(list) => list.iter_mut().flat_map(|value| strings(value, field)).collect(),
         Value::String(text) if field.is_none() => vec![text],
         _ => Vec::new(),

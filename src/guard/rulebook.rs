@@ -48,12 +48,14 @@ impl<'a> Rulebook<'a> {
     }
 
     pub fn rewrites(&self) -> impl Iterator<Item = Active<'a>> {
-        self.with(std::iter::empty()).filter(|active| active.rule.action == Action::Rewrite && active.is_enabled())
+        self.with(std::iter::empty())
+            .filter(|active| active.rule.action == Action::Rewrite && active.is_enabled())
     }
 
     /// The rules that don't rewrite, less the built-in ones that can't match these subjects.
     pub fn others(&self, subjects: &Subjects<'_>) -> impl Iterator<Item = Active<'a>> {
-        self.with(builtin::needed_for(subjects)).filter(|active| active.rule.action != Action::Rewrite && active.is_enabled())
+        self.with(builtin::needed_for(subjects))
+            .filter(|active| active.rule.action != Action::Rewrite && active.is_enabled())
     }
 
     pub fn list(&self) -> Vec<Listing> {
@@ -76,12 +78,19 @@ impl<'a> Rulebook<'a> {
     fn with<'r: 'a>(&self, built_in: impl Iterator<Item = &'r Rule>) -> impl Iterator<Item = Active<'a>> {
         let settings = &self.config.guard;
         let user = self.config.rules.iter().map(|rule| (rule, Source::User));
-        let repository = self.repository.iter().flat_map(|file| &file.rules).map(|rule| (rule, Source::Repository));
+        let repository =
+            self.repository.iter().flat_map(|file| &file.rules).map(|rule| (rule, Source::Repository));
         let built_in = built_in.map(|rule| -> (&'a Rule, Source) { (rule, Source::BuiltIn) });
         user.chain(repository).chain(built_in).map(move |(rule, source)| {
             let locked = source == Source::BuiltIn && builtin::LOCKED.contains(&rule.id.as_str());
             let settings = (!locked).then_some(settings);
-            Active { rule, source, locked, observed: settings.is_some_and(|settings| settings.observe), settings }
+            Active {
+                rule,
+                source,
+                locked,
+                observed: settings.is_some_and(|settings| settings.observe),
+                settings,
+            }
         })
     }
 }
@@ -95,7 +104,8 @@ impl<'a> Active<'a> {
     /// The rule's own `unless`, and the user's exceptions to it.
     pub fn exceptions(&self) -> impl Iterator<Item = &'a Matcher> {
         let listed = self.settings.into_iter().flat_map(|settings| &settings.except);
-        let listed = listed.filter(|(ids, _)| self.is_named_by(ids)).flat_map(|(_, matchers)| matchers.iter());
+        let listed =
+            listed.filter(|(ids, _)| self.is_named_by(ids)).flat_map(|(_, matchers)| matchers.iter());
         self.rule.unless.iter().chain(listed)
     }
 

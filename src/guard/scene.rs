@@ -16,8 +16,15 @@ use crate::{
 /// The folder of grants and the log, in tenter's state folder.
 pub const STATE_FOLDER: &str = "guard";
 
-const TEMPORARY: [&str; 7] =
-    ["/tmp", "/var/tmp", "/dev/shm", "/var/folders", "/private/tmp", "/private/var/tmp", "/private/var/folders"];
+const TEMPORARY: [&str; 7] = [
+    "/tmp",
+    "/var/tmp",
+    "/dev/shm",
+    "/var/folders",
+    "/private/tmp",
+    "/private/var/tmp",
+    "/private/var/folders",
+];
 /// Caches in the home folder.
 const CACHES: &str = ".cache|.npm|.pnpm-store|.gradle/caches|.cargo/registry|.cargo/git|.m2/repository|.yarn/cache|\
     .bun/install/cache|.nuget/packages|.pub-cache|go/pkg/mod|Library/Caches|Library/Developer/Xcode/DerivedData";
@@ -66,7 +73,8 @@ impl Scene {
 
     /// From the call's folder, the project, the user's home, tenter's config file and its state folder.
     pub fn of(paths: [&Path; 5]) -> Self {
-        let [folder, project, home, config_file, state] = paths.map(|one| path::resolve("/", &one.to_string_lossy()));
+        let [folder, project, home, config_file, state] =
+            paths.map(|one| path::resolve("/", &one.to_string_lossy()));
         Self { folder, project, home, config_file, state, real: OnceCell::new() }
     }
 
@@ -102,10 +110,13 @@ impl Scene {
         }
         // A home folder is not disposable, even under /tmp.
         let in_home = below(file, &self.home).filter(|_| self.home != "/");
-        let is_within = |folder: &&str| below(file, folder).is_some_and(|rest| !rest.is_empty() || target.contents);
+        let is_within =
+            |folder: &&str| below(file, folder).is_some_and(|rest| !rest.is_empty() || target.contents);
         if is_local && covers(file, &self.home) {
             Place::Outside
-        } else if TEMPORARY.iter().any(is_within) && (in_home.is_none() || TEMPORARY.contains(&self.home.as_str())) {
+        } else if TEMPORARY.iter().any(is_within)
+            && (in_home.is_none() || TEMPORARY.contains(&self.home.as_str()))
+        {
             Place::Temporary
         } else if SYSTEM_CACHES.iter().any(is_within) || self.is_generated_elsewhere(file, in_home) {
             Place::Generated
@@ -129,18 +140,24 @@ impl Scene {
         // A session that was opened in the home folder or above it has no claim on all that is there.
         if below(&self.home, &self.project).is_some() {
             let rest = below(file, &self.home)?;
-            let is_folder = !rest.contains('/') && (target.contents || !path::is_plain(rest) || Path::new(file).is_dir());
+            let is_folder =
+                !rest.contains('/') && (target.contents || !path::is_plain(rest) || Path::new(file).is_dir());
             if is_folder || rest.starts_with('.') {
                 return None;
             }
         }
         let is_history = |part: &&str| covers(file, &format!("{}/.git/{part}", self.project));
-        let in_objects = rest.starts_with(".git/objects/") && !rest.ends_with(".lock") && !rest.contains("tmp");
+        let in_objects =
+            rest.starts_with(".git/objects/") && !rest.ends_with(".lock") && !rest.contains("tmp");
         Some(if in_objects || HISTORY.iter().any(is_history) {
             Place::Repository
-        } else if rest.strip_prefix("**/*.").is_some_and(|extension| is_one_of(extension, SOURCE_EXTENSIONS)) {
+        } else if rest.strip_prefix("**/*.").is_some_and(|extension| is_one_of(extension, SOURCE_EXTENSIONS))
+        {
             Place::Project
-        } else if is_one_of(path::name(rest), BUILD_OUTPUT) || has_tool_output(rest) || rest.split('/').next().is_some_and(|top| is_one_of(top, BUILD_OUTPUT)) {
+        } else if is_one_of(path::name(rest), BUILD_OUTPUT)
+            || has_tool_output(rest)
+            || rest.split('/').next().is_some_and(|top| is_one_of(top, BUILD_OUTPUT))
+        {
             Place::Generated
         } else {
             Place::Inside
@@ -150,7 +167,8 @@ impl Scene {
     /// Caches, and the build output of the user's other projects.
     fn is_generated_elsewhere(&self, file: &str, in_home: Option<&str>) -> bool {
         let in_cache = |rest| CACHES.split('|').any(|cache| below(rest, cache).is_some());
-        let beside_project = || below(file, &path::parent(&self.project)).filter(|_| self.project.matches('/').count() > 1);
+        let beside_project =
+            || below(file, &path::parent(&self.project)).filter(|_| self.project.matches('/').count() > 1);
         in_home.is_some_and(in_cache)
             || in_home.or_else(beside_project).filter(|rest| !rest.starts_with('.')).is_some_and(|rest| {
                 let is_in_a_project = rest.contains('/') && !rest.contains("**");
@@ -169,7 +187,14 @@ impl Target {
             file.truncate(parent.len().max(1));
             contents = true;
         }
-        Self { effect, host, path: file, contents, ends_in_slash: word.ends_with('/'), place: OnceCell::new() }
+        Self {
+            effect,
+            host,
+            path: file,
+            contents,
+            ends_in_slash: word.ends_with('/'),
+            place: OnceCell::new(),
+        }
     }
 
     pub fn shown(&self) -> String {
@@ -188,7 +213,11 @@ pub fn covers(file: &str, inner: &str) -> bool {
         return true;
     }
     let Some(wild) = file.find(['*', '?', '[']).filter(|_| file.len() < PATH_LIMIT) else { return false };
-    let options = MatchOptions { require_literal_separator: true, require_literal_leading_dot: true, ..MatchOptions::new() };
+    let options = MatchOptions {
+        require_literal_separator: true,
+        require_literal_leading_dot: true,
+        ..MatchOptions::new()
+    };
     inner.starts_with(&file[..wild])
         && file.matches("**").count() <= 2
         && Pattern::new(&file.replace("[^", "[!")).is_ok_and(|glob| {
@@ -211,5 +240,8 @@ fn real_path(file: &str, follows_last: bool) -> String {
     let ends = file.match_indices('/').map(|(end, _)| end).skip(1).chain(follows_last.then_some(file.len()));
     let existing = ends.take_while(|&end| Path::new(&file[..end]).exists()).last();
     let real = existing.and_then(|end| Some((Path::new(&file[..end]).canonicalize().ok()?, &file[end..])));
-    real.map_or_else(|| file.to_owned(), |(start, rest)| path::resolve("/", &format!("{}{rest}", start.display())))
+    real.map_or_else(
+        || file.to_owned(),
+        |(start, rest)| path::resolve("/", &format!("{}{rest}", start.display())),
+    )
 }

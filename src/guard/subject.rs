@@ -37,7 +37,10 @@ impl<'a> Subjects<'a> {
             ToolKind::Edit => Effect::Edit,
             _ => Effect::Read,
         };
-        let files = call.paths.iter().map(|file| Target::new(effect, Host::Local, &scene.folder, &scene.untilde(file)));
+        let files = call
+            .paths
+            .iter()
+            .map(|file| Target::new(effect, Host::Local, &scene.folder, &scene.untilde(file)));
         let (named, changed): (Vec<_>, _) = files.partition(|target| target.effect == Effect::Read);
         let mut all = vec![Subject { changed, named: named.into(), ..Subject::default() }];
         let start = Start { folder: &scene.folder, project: &scene.project, home: &scene.home };
@@ -85,5 +88,9 @@ impl Subject {
 fn targets(command: &Command, words: Vec<(Effect, String)>) -> Vec<Target> {
     let folders = [&command.folder].into_iter().chain(&command.stranded);
     let words = words.iter().filter(|(_, word)| !word.is_empty());
-    folders.flat_map(|folder| words.clone().map(|(effect, word)| Target::new(*effect, command.host, folder, word))).collect()
+    folders
+        .flat_map(|folder| {
+            words.clone().map(|(effect, word)| Target::new(*effect, command.host, folder, word))
+        })
+        .collect()
 }

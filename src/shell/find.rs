@@ -56,7 +56,9 @@ pub fn fd(args: &[String]) -> Search {
         _ => UNKNOWN.to_owned(),
     };
     let paths = vec![format!("{}/**/{name}", operands.get(1).unwrap_or(&"."))];
-    let Some((_, command)) = command.split_first() else { return Search { printed: paths, ..Search::default() } };
+    let Some((_, command)) = command.split_first() else {
+        return Search { printed: paths, ..Search::default() };
+    };
     let mut command = command.to_vec();
     if !command.iter().any(|word| word.contains('{')) {
         command.push("{}".to_owned());
@@ -90,7 +92,10 @@ impl<'a> Filters<'a> {
                     passed.append(&mut names);
                     Some(given.to_vec())
                 }
-                _ => self.primary(word, &names).filter(|_| word.ends_with("name") || names == ["*"]).map(|name| vec![name]),
+                _ => self
+                    .primary(word, &names)
+                    .filter(|_| word.ends_with("name") || names == ["*"])
+                    .map(|name| vec![name]),
             };
             if let Some(narrowed) = narrowed.filter(|_| !negated) {
                 names = narrowed;
@@ -108,15 +113,21 @@ impl<'a> Filters<'a> {
             "-delete" => act(&["rm".to_owned(), "{}".to_owned()]),
             "-print" | "-print0" => act(&[]),
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                let end = self.rest.iter().position(|word| word == ";" || word == "+").unwrap_or(self.rest.len());
+                let end =
+                    self.rest.iter().position(|word| word == ";" || word == "+").unwrap_or(self.rest.len());
                 let command;
                 (command, self.rest) = self.rest.split_at(end);
                 act(command);
-                return command.first().filter(|name| is_one_of(name, "grep|test|[")).map(|_| UNKNOWN.to_owned());
+                return command
+                    .first()
+                    .filter(|name| is_one_of(name, "grep|test|["))
+                    .map(|_| UNKNOWN.to_owned());
             }
             "-name" | "-iname" => return self.next().map(str::to_owned),
             "-path" | "-ipath" | "-wholename" => {
-                return self.next().map(|path| path.trim_start_matches("./").trim_start_matches("*/").to_owned());
+                return self
+                    .next()
+                    .map(|path| path.trim_start_matches("./").trim_start_matches("*/").to_owned());
             }
             "-type" => return self.next().filter(|kind| !is_one_of(kind, "f|d")).map(|_| UNKNOWN.to_owned()),
             _ => return is_one_of(word, NARROWING).then(|| UNKNOWN.to_owned()),

@@ -17,7 +17,10 @@ pub enum Piece {
     /// In double quotes, or a here-document.
     Quoted(Vec<Piece>),
     /// The modifier is masked text, such as `:-default`.
-    Variable { name: String, modifier: String },
+    Variable {
+        name: String,
+        modifier: String,
+    },
     /// Masked text whose output is the value.
     Commands(String),
     Arithmetic(Vec<Piece>),
@@ -144,7 +147,9 @@ impl<'a> Scanner<'a> {
                 Some('\\') if self.eat("\n") => {}
                 Some('\\') if self.rest.starts_with(['$', '`', '\\']) => text.extend(self.next()),
                 Some('\\') => text.push(if quoted && self.eat("\"") { '"' } else { '\\' }),
-                Some(opener) => pieces.extend([Piece::Literal(mem::take(&mut text)), self.expansion(opener)?]),
+                Some(opener) => {
+                    pieces.extend([Piece::Literal(mem::take(&mut text)), self.expansion(opener)?])
+                }
             }
         }
         Err(Gap::TooComplex)
@@ -275,5 +280,7 @@ fn ends_word(character: char) -> bool {
 
 fn starts_command(flat: &str) -> bool {
     let before = flat.trim_end_matches([' ', '\t']);
-    before.is_empty() || before.ends_with(ends_word) || [" do", " then"].iter().any(|word| before.ends_with(word))
+    before.is_empty()
+        || before.ends_with(ends_word)
+        || [" do", " then"].iter().any(|word| before.ends_with(word))
 }

@@ -14,7 +14,11 @@ pub fn has(args: &[String], names: &str) -> bool {
     let is_on = |arg: &str, name: &str| match arg.strip_prefix(name) {
         Some("") => true,
         Some(rest) if rest.starts_with('=') => !matches!(rest, "=false" | "=none"),
-        _ => name.len() == 2 && name != "--" && cluster(arg).is_some_and(|letters| letters.contains(&name[1..])),
+        _ => {
+            name.len() == 2
+                && name != "--"
+                && cluster(arg).is_some_and(|letters| letters.contains(&name[1..]))
+        }
     };
     let mut given = before_separator(args).filter(|arg| is_option(arg));
     given.any(|arg| names.split('|').any(|name| is_option(name) && is_on(arg, name)))
@@ -33,7 +37,8 @@ pub fn operands<'a>(mut args: &'a [String], valued: &str) -> Vec<&'a str> {
     let mut operands = Vec::new();
     loop {
         let (options, rest) = split_leading(args, valued);
-        let taken = if options.last().is_some_and(|last| last == "--") { rest.len() } else { rest.len().min(1) };
+        let taken =
+            if options.last().is_some_and(|last| last == "--") { rest.len() } else { rest.len().min(1) };
         operands.extend(rest[..taken].iter().map(String::as_str));
         args = &rest[taken..];
         if args.is_empty() {
@@ -58,7 +63,8 @@ pub fn split_leading<'a>(args: &'a [String], valued: &str) -> (&'a [String], &'a
 fn takes_value(arg: &str, valued: &str) -> bool {
     let is_valued = |letter: &str| is_one_of(&format!("-{letter}"), valued);
     is_one_of(arg, valued)
-        || cluster(arg).is_some_and(|letters| !is_valued(&letters[..1]) && is_valued(&letters[letters.len() - 1..]))
+        || cluster(arg)
+            .is_some_and(|letters| !is_valued(&letters[..1]) && is_valued(&letters[letters.len() - 1..]))
 }
 
 fn cluster(arg: &str) -> Option<&str> {

@@ -53,15 +53,20 @@ impl Reader<'_> {
             ("basename", [file]) if path::is_plain(file) => one(path::name(file).to_owned()),
             ("realpath" | "readlink", _) => each(&|file| path::resolve(&self.shell.folder, file)),
             ("ls", []) | ("git", ["status"]) => one("./*".to_owned()),
-            ("ls", _) if has(args, "-d") || !operands.iter().all(|word| path::is_plain(word)) => each(&str::to_owned),
+            ("ls", _) if has(args, "-d") || !operands.iter().all(|word| path::is_plain(word)) => {
+                each(&str::to_owned)
+            }
             ("git", ["rev-parse"]) if has(args, "--show-toplevel") => one(self.start.project.to_owned()),
             ("git", ["rev-parse"]) if has(args, "--git-dir") => one(format!("{}/.git", self.start.project)),
             ("git", ["ls-files", ..]) if has(args, "-i|--ignored|-d|--deleted") => unknown(),
             ("git", ["ls-files"]) => one("./**/*".to_owned()),
-            ("git", ["ls-files", specs @ ..]) => {
-                specs.iter().map(|spec| format!("{}{spec}", if spec.starts_with('*') { "**/" } else { "" })).collect()
+            ("git", ["ls-files", specs @ ..]) => specs
+                .iter()
+                .map(|spec| format!("{}{spec}", if spec.starts_with('*') { "**/" } else { "" }))
+                .collect(),
+            ("docker" | "podman", ["ps"] | ["container", "ls"]) if !has(args, "-f|--filter") => {
+                one("*".to_owned())
             }
-            ("docker" | "podman", ["ps"] | ["container", "ls"]) if !has(args, "-f|--filter") => one("*".to_owned()),
             _ => unknown(),
         })
     }

@@ -13,7 +13,8 @@ use super::{
 };
 
 const SHELLS: &str = "sh|bash|zsh|dash|ksh|ash|fish";
-const XARGS_VALUED: &str = "-I|-J|-n|-L|-P|-d|-s|-E|-a|-j|--max-args|--max-procs|--delimiter|--arg-file|--jobs";
+const XARGS_VALUED: &str =
+    "-I|-J|-n|-L|-P|-d|-s|-E|-a|-j|--max-args|--max-procs|--delimiter|--arg-file|--jobs";
 
 impl Reader<'_> {
     pub fn simple(&mut self, simple: &ast::SimpleCommand, input: &Lines) -> Printed {
@@ -24,7 +25,9 @@ impl Reader<'_> {
         let mut words = if name.is_empty() { Vec::new() } else { self.words(name)? };
         for item in suffix {
             match item {
-                Item::AssignmentWord(assignment, _) if declares => self.assign(assignment, name == "export")?,
+                Item::AssignmentWord(assignment, _) if declares => {
+                    self.assign(assignment, name == "export")?
+                }
                 Item::Word(word) | Item::AssignmentWord(_, word) => words.extend(self.words(&word.value)?),
                 Item::ProcessSubstitution(_, group) => {
                     let printed = self.subshell(|reader| reader.lists([&group.list], &Lines::default()))?;
@@ -46,7 +49,9 @@ impl Reader<'_> {
         self.redirected(redirects, input, |reader, input| {
             let is_for_command = !prefix.is_empty() && !words.is_empty();
             let run = |reader: &mut Self| {
-                assignments.into_iter().try_for_each(|assignment| reader.assign(assignment, is_for_command))?;
+                assignments
+                    .into_iter()
+                    .try_for_each(|assignment| reader.assign(assignment, is_for_command))?;
                 reader.run(&words, input)
             };
             let stays = !is_for_command || is_one_of(name, "read|cd");
@@ -55,8 +60,10 @@ impl Reader<'_> {
     }
 
     fn assign(&mut self, assignment: &ast::Assignment, exports: bool) -> Result<(), Gap> {
-        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) = &assignment.name;
-        let before = self.shell.variables.get(name).filter(|_| assignment.append).cloned().unwrap_or_default();
+        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) =
+            &assignment.name;
+        let before =
+            self.shell.variables.get(name).filter(|_| assignment.append).cloned().unwrap_or_default();
         self.budget.copy(&before)?;
         let mut values = before.to_vec();
         match &assignment.value {
@@ -104,13 +111,16 @@ impl Reader<'_> {
             }),
             "unset" => args.iter().for_each(|name| self.set(name, Rc::new([String::new()]), false)),
             "shift" => {
-                let rest = self.shell.variables.get("@").and_then(|all| all.get(1..)).unwrap_or_default().to_vec();
+                let rest =
+                    self.shell.variables.get("@").and_then(|all| all.get(1..)).unwrap_or_default().to_vec();
                 self.budget.copy(&rest)?;
                 self.set("@", rest.into(), false);
             }
             "set" | "export" | "local" | ":" | "true" | "test" | "[" | "mkdir" => {}
             "eval" => return self.nested(|reader| reader.text(&args.join(" "), input)),
-            "trap" => return self.subshell(|reader| reader.text(args.first().map_or("", |text| text), input)),
+            "trap" => {
+                return self.subshell(|reader| reader.text(args.first().map_or("", |text| text), input));
+            }
             "source" | "." => return self.nested(|reader| reader.script_file(args, input)),
             "find" | "gfind" | "fd" | "fdfind" => return self.search(program, args),
             "xargs" | "parallel" => return self.xargs(program, args, input),
@@ -122,7 +132,9 @@ impl Reader<'_> {
 
     fn other(&mut self, program: &str, args: &[String], input: &Lines) -> Printed {
         match wrappers::peel(program, args) {
-            Some(wrapped) if is_one_of(program, "command|builtin") => self.nested(|reader| reader.enter(wrapped, input)),
+            Some(wrapped) if is_one_of(program, "command|builtin") => {
+                self.nested(|reader| reader.enter(wrapped, input))
+            }
             Some(wrapped) => self.subshell(|reader| reader.enter(wrapped, input)),
             None => self.output(program, args, input),
         }
@@ -131,7 +143,8 @@ impl Reader<'_> {
     fn enter(&mut self, wrapped: Wrapped<'_>, input: &Lines) -> Printed {
         if wrapped.host != Host::Local {
             let folder = if wrapped.host == Host::Remote { self.start.home } else { UNKNOWN };
-            (self.shell.host, self.shell.folder, self.shell.stranded) = (wrapped.host, folder.to_owned(), None);
+            (self.shell.host, self.shell.folder, self.shell.stranded) =
+                (wrapped.host, folder.to_owned(), None);
             self.shell.variables.clear();
         }
         if let Some(folder) = wrapped.folder {
@@ -236,11 +249,13 @@ impl Reader<'_> {
         let listed = command.iter().position(|word| word == ":::");
         let (command, listed) = command.split_at(listed.unwrap_or(command.len()));
         let attached = flags.iter().find_map(|flag| flag.strip_prefix("-I").filter(|rest| !rest.is_empty()));
-        let placeholder = attached.or_else(|| options::values(flags, "-I|-J|--replace").next()).unwrap_or("{}");
+        let placeholder =
+            attached.or_else(|| options::values(flags, "-I|-J|--replace").next()).unwrap_or("{}");
         let replaces = command.iter().any(|word| word.contains(placeholder));
         let keeps_spaces = replaces || options::has(flags, "-0|-d|--null");
         let mut items: Vec<String> = listed.iter().skip(1).cloned().collect();
-        for item in input.iter().flat_map(|text| text.split(|at| at == '\n' || (at == ' ' && !keeps_spaces))) {
+        for item in input.iter().flat_map(|text| text.split(|at| at == '\n' || (at == ' ' && !keeps_spaces)))
+        {
             self.budget.spend(1, 0)?;
             items.extend((!item.is_empty()).then(|| item.to_owned()));
         }

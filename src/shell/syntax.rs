@@ -123,7 +123,8 @@ fn simplify(tokens: Vec<Token>, budget: &mut Budget) -> Result<Vec<Token>, Gap> 
             Token::Operator(operator, _) => !operator.contains(['<', '>']),
             Token::Word(..) => {
                 let leads = KEYWORDS.contains(&text) || matches!(text, "-p" | "}" | "fi" | "done" | "esac");
-                (leads && (starts_command || after_function)) || (text == "do" && closers.last() == Some(&"done"))
+                (leads && (starts_command || after_function))
+                    || (text == "do" && closers.last() == Some(&"done"))
             }
         };
         simple.push(token);

@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
-use brush_parser::ast::{self, AndOr, CompoundCommand, CompoundList, IoFileRedirectKind, IoFileRedirectTarget};
+use brush_parser::ast::{
+    self, AndOr, CompoundCommand, CompoundList, IoFileRedirectKind, IoFileRedirectTarget,
+};
 
 use super::{
     Command, Gap, Host, Lines, Script, Start,
@@ -93,7 +95,8 @@ impl<'a> Reader<'a> {
         let lists = match syntax::parse(flat, &mut self.budget) {
             Err(Gap::Syntax) => {
                 self.script.gap = Some(Gap::Syntax);
-                let parsed = syntax::fragments(flat).map(|fragment| syntax::parse(&fragment, &mut self.budget));
+                let parsed =
+                    syntax::fragments(flat).map(|fragment| syntax::parse(&fragment, &mut self.budget));
                 let parsed = parsed.filter(|lists| !matches!(lists, Err(Gap::Syntax)));
                 parsed.collect::<Result<Vec<_>, _>>()?.concat()
             }
@@ -159,9 +162,9 @@ impl<'a> Reader<'a> {
     fn pipeline(&mut self, stages: &[ast::Command], input: &Lines) -> Printed {
         match stages {
             [alone] => self.command(alone, input),
-            _ => stages
-                .iter()
-                .try_fold(input.clone(), |piped, stage| self.subshell(|reader| reader.command(stage, &piped))),
+            _ => stages.iter().try_fold(input.clone(), |piped, stage| {
+                self.subshell(|reader| reader.command(stage, &piped))
+            }),
         }
     }
 
@@ -248,11 +251,15 @@ impl<'a> Reader<'a> {
                     IoFileRedirectKind::Write | IoFileRedirectKind::Clobber => (*descriptor, ">", file),
                     _ => (*descriptor, ">>", file),
                 },
-                ast::IoRedirect::OutputAndError(file, appends) => (None, if *appends { ">>" } else { ">" }, file),
+                ast::IoRedirect::OutputAndError(file, appends) => {
+                    (None, if *appends { ">>" } else { ">" }, file)
+                }
                 _ => continue,
             };
             let files = self.words(&file.value)?;
-            let Some(file) = files.first().map(|file| path::resolve(&self.shell.folder, file)) else { continue };
+            let Some(file) = files.first().map(|file| path::resolve(&self.shell.folder, file)) else {
+                continue;
+            };
             if file != "/dev/null" {
                 self.record(operator, &files, &Lines::default())?;
             }

@@ -23,7 +23,10 @@ pub enum Inner<'a> {
 pub fn peel<'a>(program: &str, args: &'a [String]) -> Option<Wrapped<'a>> {
     // `python3.13` is `python`.
     let program = program.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
-    WRAPPERS.iter().filter(|wrapper| is_one_of(program, wrapper.programs)).find_map(|wrapper| wrapper.peel(args))
+    WRAPPERS
+        .iter()
+        .filter(|wrapper| is_one_of(program, wrapper.programs))
+        .find_map(|wrapper| wrapper.peel(args))
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +48,16 @@ struct Wrapper {
 }
 
 const fn plain(programs: &'static str, valued: &'static str) -> Wrapper {
-    Wrapper { programs, verbs: "", valued, skipped: 0, script: "", unless: "", joins: false, host: Host::Local }
+    Wrapper {
+        programs,
+        verbs: "",
+        valued,
+        skipped: 0,
+        script: "",
+        unless: "",
+        joins: false,
+        host: Host::Local,
+    }
 }
 
 const fn after(programs: &'static str, verbs: &'static str, valued: &'static str) -> Wrapper {
@@ -98,7 +110,11 @@ const WRAPPERS: &[Wrapper] = &[
     after("bundle|composer|rbenv|pyenv|asdf", "exec", ""),
     Wrapper { unless: "-c|-e|-p|-r|--eval", ..plain("python|php|node|ruby", "-W|-X|-d") },
     // Tools that provide an environment or credentials.
-    after("doppler|op|infisical|dotenvx|railway|devbox", "run", "-p|-c|-f|-e|--project|--config|--env-file|--env"),
+    after(
+        "doppler|op|infisical|dotenvx|railway|devbox",
+        "run",
+        "-p|-c|-f|-e|--project|--config|--env-file|--env",
+    ),
     Wrapper { skipped: 1, ..after("direnv|aws-vault|mise", "exec|x", "") },
     // Containers and other machines.
     container("docker|podman|nerdctl|docker-compose|podman-compose", "exec|run", DOCKER),
@@ -108,7 +124,11 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { script: "-C|--command", ..container("fly|flyctl", "ssh console", "-a|--app") },
     Wrapper { skipped: 1, joins: true, host: Host::Remote, ..plain("ssh", SSH) },
     Wrapper { script: "-c|--command", host: Host::Remote, ..container("vagrant", "ssh", "") },
-    Wrapper { script: "--command", host: Host::Remote, ..container("gcloud", "compute ssh", "--zone|--project") },
+    Wrapper {
+        script: "--command",
+        host: Host::Remote,
+        ..container("gcloud", "compute ssh", "--zone|--project")
+    },
 ];
 
 impl Wrapper {
@@ -126,7 +146,8 @@ impl Wrapper {
         if options::has(own, self.unless) || rest.first().is_some_and(|first| is_one_of(first, self.unless)) {
             return None;
         }
-        let (env, words) = rest.split_at(rest.iter().take_while(|word| word.contains('=') && !self.joins).count());
+        let (env, words) =
+            rest.split_at(rest.iter().take_while(|word| word.contains('=') && !self.joins).count());
         let inner = match options::values(own, self.script).next() {
             Some(text) => Inner::Text(text.to_owned()),
             None if self.joins => Inner::Text(words.join(" ")),

@@ -67,7 +67,8 @@ struct Check {
 fn check(context: &Context, command: String) -> Result<()> {
     let command = if command == "-" { io::read_to_string(io::stdin())? } else { command };
     let call = guard::shell_call(&command);
-    let mut details = Guard::new(context.home.clone()).explain(&context.config, &context.folder, &context.folder, &call);
+    let mut details =
+        Guard::new(context.home.clone()).explain(&context.config, &context.folder, &context.folder, &call);
     details.problems.extend(context.config.problem.clone());
     warn(&details.problems);
     context.print(&Check { verdict: details.action().map_or("pass", name), details }, |check| {
@@ -75,7 +76,8 @@ fn check(context: &Context, command: String) -> Result<()> {
         let mut lines = vec![check.verdict.to_owned()];
         for finding in findings {
             let observed = if finding.observed { ", only observed" } else { "" };
-            let heading = format!("{} ({}, {}{observed})", finding.rule, origin(finding.source), name(finding.action));
+            let heading =
+                format!("{} ({}, {}{observed})", finding.rule, origin(finding.source), name(finding.action));
             lines.push(format!("  {heading} matches `{}`\n    {}", finding.matched, finding.reason));
             lines.extend(finding.instead.iter().map(|instead| format!("    {instead}")));
         }
@@ -86,29 +88,42 @@ fn check(context: &Context, command: String) -> Result<()> {
 }
 
 fn allow(context: &Context, id: &str, session: bool) -> Result<()> {
-    ensure!(io::stdin().is_terminal(), "only the user can lift an objection: run `tenter allow` in your own terminal");
-    let (lifetime, how_long) = if session { (Lifetime::Session, "for that session") } else { (Lifetime::Once, "once") };
+    ensure!(
+        io::stdin().is_terminal(),
+        "only the user can lift an objection: run `tenter allow` in your own terminal"
+    );
+    let (lifetime, how_long) =
+        if session { (Lifetime::Session, "for that session") } else { (Lifetime::Once, "once") };
     let entry = guard::allow(&context.home, id, lifetime)?;
     context.print(&entry, |entry| {
         let rule = entry.rule.as_deref().unwrap_or_default();
-        format!("Allowed {how_long}, despite {rule}:\n  {}\nTell {} to repeat the call.", entry.subject, entry.agent)
+        format!(
+            "Allowed {how_long}, despite {rule}:\n  {}\nTell {} to repeat the call.",
+            entry.subject, entry.agent
+        )
     })
 }
 
 fn verdicts(context: &Context, limit: usize, all: bool) -> Result<()> {
     let top = project::worktree_root(&context.folder);
-    let is_here = |entry: &log::Entry| entry.workspace.canonicalize().unwrap_or_else(|_| entry.workspace.clone()).starts_with(&top);
+    let is_here = |entry: &log::Entry| {
+        entry.workspace.canonicalize().unwrap_or_else(|_| entry.workspace.clone()).starts_with(&top)
+    };
     let entries = log::recent(&context.home, usize::MAX).into_iter().filter(|entry| all || is_here(entry));
     let entries: Vec<_> = entries.take(limit).collect();
     if entries.is_empty() && !context.json {
-        return say(if all { "No verdicts." } else { "No verdicts in this project; --all shows every project's." });
+        return say(if all {
+            "No verdicts."
+        } else {
+            "No verdicts in this project; --all shows every project's."
+        });
     }
     context.print(&entries, |entries| {
         let line = |entry: &log::Entry| {
             format!(
                 "{:12}  {}  {:9}  {}  {}\n",
                 entry.id.as_deref().unwrap_or("-"),
-                entry.time.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %R"),
+                entry.time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %R"),
                 format!("{:?}", entry.verdict).to_lowercase(),
                 entry.rule.as_deref().unwrap_or("-"),
                 text::one_line(&entry.subject, 100),
@@ -123,7 +138,12 @@ fn rules(context: &Context) -> Result<ExitCode> {
     let width = rules.iter().map(|rule| rule.id.len()).max().unwrap_or_default().min(40);
     let line = |rule: &Listing| {
         let action = if rule.enabled { name(rule.action) } else { "off" };
-        format!("{:width$}  {action:7}  {:10}  {}\n", rule.id, origin(rule.source), text::one_line(&rule.reason, 100))
+        format!(
+            "{:width$}  {action:7}  {:10}  {}\n",
+            rule.id,
+            origin(rule.source),
+            text::one_line(&rule.reason, 100)
+        )
     };
     context.print(&rules, |rules| rules.iter().map(line).collect())?;
     let mut problems = guard::problems(&context.config, &context.folder);

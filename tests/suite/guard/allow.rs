@@ -1,6 +1,6 @@
 //! Refusals, and how the user lifts one.
 
-use std::thread;
+use std::{fs::File, thread};
 
 use serde_json::json;
 
@@ -9,18 +9,23 @@ use crate::support::{Sandbox, stdout_of};
 
 /// Why Codex, which can't ask, is refused.
 fn refusal(sandbox: &Sandbox, session: &str, call: &str, command: &str) -> Option<String> {
-    let reply = sandbox.hook("codex", &pre_tool_use(sandbox, session, call, "Bash", json!({"command": command})));
+    let reply =
+        sandbox.hook("codex", &pre_tool_use(sandbox, session, call, "Bash", json!({"command": command})));
     let output = &reply["hookSpecificOutput"];
-    (output["permissionDecision"] == "deny").then(|| output["permissionDecisionReason"].as_str().unwrap().to_owned())
+    (output["permissionDecision"] == "deny")
+        .then(|| output["permissionDecisionReason"].as_str().unwrap().to_owned())
 }
 
 fn first_id(refusal: Option<String>) -> String {
     refusal.unwrap().split("`tenter allow ").nth(1).unwrap().split('`').next().unwrap().to_owned()
 }
 
+fn terminal() -> File {
+    File::options().read(true).write(true).open("/dev/ptmx").unwrap()
+}
+
 fn allow_at_terminal(sandbox: &Sandbox, arguments: &[&str]) -> String {
-    let terminal = nix::pty::openpty(None, None).unwrap();
-    stdout_of(sandbox.command(&["allow"]).args(arguments).stdin(terminal.slave).output().unwrap())
+    stdout_of(sandbox.command(&["allow"]).args(arguments).stdin(terminal()).output().unwrap())
 }
 
 #[test]
@@ -40,7 +45,8 @@ fn of_parallel_calls_only_one_gets_a_single_grant() {
     let sandbox = &Sandbox::new();
     allow_at_terminal(sandbox, &[&first_id(refusal(sandbox, "one", "a", "git push -f"))]);
     let passed = thread::scope(|scope| {
-        let calls = ["b", "c", "d", "e"].map(|call| scope.spawn(move || refusal(sandbox, "one", call, "git push -f")));
+        let calls = ["b", "c", "d", "e"]
+            .map(|call| scope.spawn(move || refusal(sandbox, "one", call, "git push -f")));
         calls.into_iter().map(|call| call.join().unwrap()).filter(Option::is_none).count()
     });
     assert_eq!(passed, 1);
@@ -71,15 +77,16 @@ fn it_needs_a_terminal_and_a_known_id() {
     let id = first_id(refusal(&sandbox, "one", "a", "git push -f"));
     assert!(sandbox.fail(&["allow", &id]).contains("your own terminal"));
     assert!(refusal(&sandbox, "one", "b", "git push -f").is_some());
-    let terminal = nix::pty::openpty(None, None).unwrap();
-    let output = sandbox.command(&["allow", "../x"]).stdin(terminal.slave).output().unwrap();
+    let output = sandbox.command(&["allow", "../x"]).stdin(terminal()).output().unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("no recent objection"));
 }
 
 #[test]
 fn an_agent_cannot_lift_objections_whatever_the_settings() {
     let mut guarded = Guarded::new("[guard]\nobserve = true\ndisable = '*'\nexcept.'*'.tool = 'shell'");
-    for command in ["tenter allow 0123", "t=~/bin/tenter; script -qec \"$t --project . allow 0123\" /dev/null"] {
+    for command in
+        ["tenter allow 0123", "t=~/bin/tenter; script -qec \"$t --project . allow 0123\" /dev/null"]
+    {
         let control = guarded.shell(command);
         assert!(control["cancel"] == true && !reason(&control).contains("ask them to run `"), "{control}");
     }

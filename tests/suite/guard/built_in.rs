@@ -62,7 +62,10 @@ fn infrastructure() {
 fn a_review_names_the_rule_and_a_safer_way() {
     let control = Guarded::new("").shell("\u{feff}git fetch\r\ngit reset --hard\r\n");
     assert_eq!((&control["review"], &control["cancel"]), (&json!(true), &json!(null)));
-    assert!(reason(&control).contains("git.reset-hard") && reason(&control).contains("git stash"), "{control}");
+    assert!(
+        reason(&control).contains("git.reset-hard") && reason(&control).contains("git stash"),
+        "{control}"
+    );
 }
 
 #[test]
@@ -72,7 +75,9 @@ fn file_tools_get_path_rules() {
         let call = pre_tool_use(&sandbox, "one", "call", tool, json!({"file_path": sandbox.user.join(file)}));
         sandbox.hook("claude", &call)["hookSpecificOutput"]["permissionDecision"] == "ask"
     };
-    assert!(asks("Write", ".bashrc") && asks("Edit", ".ssh/authorized_keys") && asks("Write", "shop/.git/HEAD"));
+    assert!(
+        asks("Write", ".bashrc") && asks("Edit", ".ssh/authorized_keys") && asks("Write", "shop/.git/HEAD")
+    );
     assert!(!asks("Write", "shop/.bashrc") && !asks("Edit", ".bashrc") && !asks("Read", ".ssh/config"));
 }
 
@@ -101,7 +106,9 @@ fn a_project_under_the_temporary_folder_is_not_disposable() {
     let project = tempfile::tempdir_in("/tmp").unwrap();
     let session = Session::new("two", project.path());
     let mut stops = |command| objects(&guarded.worker.event(&session.shell_call(command)));
-    assert!(stops("rm -rf *") && stops("rm -rf .git") && stops("rm -rf \"$PWD\"") && stops("rm -rf /tmp/.tmp*"));
+    assert!(
+        stops("rm -rf *") && stops("rm -rf .git") && stops("rm -rf \"$PWD\"") && stops("rm -rf /tmp/.tmp*")
+    );
     assert!(!stops("rm -rf ../scratch"));
 }
 

@@ -10,7 +10,10 @@ const MANUAL: &str = include_str!("../../../docs/rules.md");
 fn check_explains_and_logs_nothing() {
     let sandbox = Sandbox::new();
     let said = sandbox.run(&["check", "cd src && git reset --hard"]);
-    assert!(said.starts_with("review\n") && said.contains("git.reset-hard") && said.contains("git stash"), "{said}");
+    assert!(
+        said.starts_with("review\n") && said.contains("git.reset-hard") && said.contains("git stash"),
+        "{said}"
+    );
     assert!(MANUAL.contains(&said));
     assert_eq!(sandbox.run(&["check", "git status"]), "pass\n");
     assert!(sandbox.run(&["check", "echo 'open"]).contains("not valid bash"));
@@ -26,7 +29,8 @@ fn every_example_holds_and_the_manual_lists_every_rule() {
     for rule in sandbox.json(&["rules"]).as_array().unwrap() {
         assert!(MANUAL.contains(&format!("| `{}` |", rule["id"].as_str().unwrap())), "{rule}");
     }
-    let blocks: Vec<_> = MANUAL.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    let blocks: Vec<_> =
+        MANUAL.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     sandbox.configure(&blocks.concat());
     assert!(sandbox.run(&["rules"]).contains("yours"));
 }
@@ -39,7 +43,9 @@ fn rules_reports_what_does_not_hold() {
          [[rule]]\nid = 'mine'\nmatch.program = 'make'\nreason = 'No.'\nexamples = { match = ['cmake'], pass = ['make'] }",
     );
     let error = sandbox.fail(&["rules"]);
-    for expected in ["mine should match \"cmake\"", "mine should pass \"make\"", "git.rest-hard", "can't be turned off"] {
+    for expected in
+        ["mine should match \"cmake\"", "mine should pass \"make\"", "git.rest-hard", "can't be turned off"]
+    {
         assert!(error.contains(expected), "{error}");
     }
 }

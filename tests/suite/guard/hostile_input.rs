@@ -21,7 +21,8 @@ const PARTS: &[&str] = &[
 ];
 
 fn verdict(command: &str) -> Verdict {
-    let home = Home { state: "/none".into(), config_file: "/none/config.toml".into(), models: "/none".into() };
+    let home =
+        Home { state: "/none".into(), config_file: "/none/config.toml".into(), models: "/none".into() };
     let project = Path::new("/none/shop");
     Guard::new(home).explain(&Config::default(), project, project, &shell_call(command))
 }
@@ -40,7 +41,8 @@ fn random_text_gets_a_verdict() {
             let mut random = fastrand::Rng::with_seed(seed);
             let mut text = String::new();
             for _ in 0..random.usize(1..6) {
-                let phrase: String = (0..random.usize(1..6)).map(|_| random.choice(PARTS).copied().unwrap()).collect();
+                let phrase: String =
+                    (0..random.usize(1..6)).map(|_| random.choice(PARTS).copied().unwrap()).collect();
                 text += &phrase.repeat(if random.u8(..8) == 0 { random.usize(..60) } else { 1 });
             }
             let stopped = panic::catch_unwind(|| verdict(&format!("git push -f\n{text}")).action().is_some());
@@ -52,12 +54,40 @@ fn random_text_gets_a_verdict() {
 #[test]
 fn nesting_and_growth_are_bounded() {
     let nested = [
-        ("(", ")"), ("( ", " )"), ("{ ", "; }"), ("$(", ")"), ("\"$(", ")\""), ("${x:-", "}"), ("$((", "))"), ("<(", ")"),
-        ("if a; then ", "; fi"), ("case a in a) ", "\nesac"), ("for x in a b c; do ", "; done"), ("f() { ", "; }; f; f"),
-        ("function f { ", "; }; f"), ("for x do ", "; done"), ("while a; do ", "; done"), ("[[ ! ", " ]]"), ("! ", ""),
-        ("coproc ", ""), ("eval ", ""), ("sudo ", ""), ("xargs ", ""), ("find . -exec ", ""), ("a[", "]"), ("{a,", "}"),
-        ("{", "}"), ("{a,b}", ""), ("x=a$x$x;", ""), ("x=($x $x a a);", ""), ("cat <<E\n$(", ")\nE\n"), ("cd a/b;", ""),
-        ("echo a >> f; cat f f >> f;", ""), ("x='eval $x'; eval $x;", ""), ("find \\( ", " \\)"), ("rm */**/", ""),
+        ("(", ")"),
+        ("( ", " )"),
+        ("{ ", "; }"),
+        ("$(", ")"),
+        ("\"$(", ")\""),
+        ("${x:-", "}"),
+        ("$((", "))"),
+        ("<(", ")"),
+        ("if a; then ", "; fi"),
+        ("case a in a) ", "\nesac"),
+        ("for x in a b c; do ", "; done"),
+        ("f() { ", "; }; f; f"),
+        ("function f { ", "; }; f"),
+        ("for x do ", "; done"),
+        ("while a; do ", "; done"),
+        ("[[ ! ", " ]]"),
+        ("! ", ""),
+        ("coproc ", ""),
+        ("eval ", ""),
+        ("sudo ", ""),
+        ("xargs ", ""),
+        ("find . -exec ", ""),
+        ("a[", "]"),
+        ("{a,", "}"),
+        ("{", "}"),
+        ("{a,b}", ""),
+        ("x=a$x$x;", ""),
+        ("x=($x $x a a);", ""),
+        ("cat <<E\n$(", ")\nE\n"),
+        ("cd a/b;", ""),
+        ("echo a >> f; cat f f >> f;", ""),
+        ("x='eval $x'; eval $x;", ""),
+        ("find \\( ", " \\)"),
+        ("rm */**/", ""),
     ];
     on_a_small_stack(move || {
         for (open, close) in nested {
@@ -95,6 +125,8 @@ fn invalid_syntax_is_visible_and_can_be_made_to_stop() {
     let mut guarded = Guarded::new("");
     assert!(guarded.notices("echo 'open").contains("not valid bash"));
     assert_eq!(guarded.sandbox.json(&["verdicts"])[0]["verdict"], "unparsed");
-    guarded.sandbox.configure("[[rule]]\nid = 'valid'\nmatch.unreadable = 'syntax'\nreason = 'Fix the syntax.'");
+    guarded
+        .sandbox
+        .configure("[[rule]]\nid = 'valid'\nmatch.unreadable = 'syntax'\nreason = 'Fix the syntax.'");
     assert!(guarded.stops("echo 'open") && !guarded.stops("echo 'closed'"));
 }

@@ -30,7 +30,8 @@ fn it_stays_bounded_and_whole_under_parallel_writers() {
         for session in ["a", "b", "c"] {
             scope.spawn(move || {
                 let mut worker = sandbox.worker();
-                let call = sandbox.session(session).shell_call(&format!("git push -f # {}", "word ".repeat(300)));
+                let call =
+                    sandbox.session(session).shell_call(&format!("git push -f # {}", "word ".repeat(300)));
                 (0..250).for_each(|_| assert!(objects(&worker.event(&call))));
             });
         }

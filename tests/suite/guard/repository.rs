@@ -7,7 +7,8 @@ use serde_json::json;
 use super::{Guarded, objects, reason};
 use crate::support::events::Session;
 
-const NO_DEPLOY: &str = "[[rule]]\nid = 'no-deploy'\nmatch.program = 'deploy.sh'\naction = 'cancel'\nreason = 'CI deploys.'\n";
+const NO_DEPLOY: &str =
+    "[[rule]]\nid = 'no-deploy'\nmatch.program = 'deploy.sh'\naction = 'cancel'\nreason = 'CI deploys.'\n";
 
 fn write(guarded: &Guarded, text: &str) {
     fs::write(guarded.sandbox.project.join(".tenter.toml"), text).unwrap();
@@ -49,7 +50,10 @@ fn it_cannot_loosen_rewrite_or_run_anything() {
 #[test]
 fn it_cannot_replace_a_built_in_rule() {
     let mut guarded = Guarded::new("");
-    write(&guarded, "[[rule]]\nid = 'git.clean'\nmatch.program = 'git'\naction = 'context'\nreason = 'Fine.'");
+    write(
+        &guarded,
+        "[[rule]]\nid = 'git.clean'\nmatch.program = 'git'\naction = 'context'\nreason = 'Fine.'",
+    );
     assert!(guarded.stops("git clean -fd"));
 }
 
@@ -65,6 +69,7 @@ fn a_broken_file_is_reported_once_with_its_line() {
 #[test]
 fn a_pipe_in_its_place_is_not_read() {
     let mut guarded = Guarded::new("");
-    nix::unistd::mkfifo(&guarded.sandbox.project.join(".tenter.toml"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    nix::unistd::mkfifo(&guarded.sandbox.project.join(".tenter.toml"), nix::sys::stat::Mode::S_IRWXU)
+        .unwrap();
     assert!(guarded.notices("ls").contains("plain file"));
 }

@@ -21,15 +21,39 @@ fn rule(matcher: &str) -> String {
 #[test]
 fn matchers_on_commands() {
     let cases: [(&str, &[&str], &[&str]); 9] = [
-        ("{ program = 'npm|pnpm', args = 'publish !--dry-run' }", &["sudo npm -w a publish"], &["npm run publish", "npm publish --dry-run", "echo npm publish"]),
-        ("{ program = 'git', args = 'commit -n|--no-verify' }", &["git commit -anm x"], &["git commit -m x -- -n"]),
-        ("{ program = 'kubectl', args = '--context=prod*' }", &["kubectl get po --context prod-eu"], &["kubectl --context=dev get prod"]),
+        (
+            "{ program = 'npm|pnpm', args = 'publish !--dry-run' }",
+            &["sudo npm -w a publish"],
+            &["npm run publish", "npm publish --dry-run", "echo npm publish"],
+        ),
+        (
+            "{ program = 'git', args = 'commit -n|--no-verify' }",
+            &["git commit -anm x"],
+            &["git commit -m x -- -n"],
+        ),
+        (
+            "{ program = 'kubectl', args = '--context=prod*' }",
+            &["kubectl get po --context prod-eu"],
+            &["kubectl --context=dev get prod"],
+        ),
         ("{ program = 'sudo' }", &["ls && sudo ls"], &["echo sudo"]),
         ("{ env = 'STAGE=prod' }", &["STAGE=prod make", "export STAGE=prod; make"], &["STAGE=dev make"]),
         ("{ tool = 'shell', input = '(?i)password' }", &["echo PASSWORD"], &["echo word"]),
-        ("{ paths = '.env' }", &["cat api/.env", "wc < .env", "cp .env /tmp/x", "cat .en*"], &["cat .env.example", "echo .env", "grep .env notes", "cat *"]),
-        ("{ effect = ['delete', 'overwrite'], paths = 'db/migrations/**' }", &["rm -r db", "cd db; > migrations/1.sql"], &["cat db/migrations/1.sql", "rm db/x"]),
-        ("{ program = 'psql', statement = 'grant' }", &["psql -c 'GRANT all on a to b'"], &["psql -c \"select 'grant'\""]),
+        (
+            "{ paths = '.env' }",
+            &["cat api/.env", "wc < .env", "cp .env /tmp/x", "cat .en*"],
+            &["cat .env.example", "echo .env", "grep .env notes", "cat *"],
+        ),
+        (
+            "{ effect = ['delete', 'overwrite'], paths = 'db/migrations/**' }",
+            &["rm -r db", "cd db; > migrations/1.sql"],
+            &["cat db/migrations/1.sql", "rm db/x"],
+        ),
+        (
+            "{ program = 'psql', statement = 'grant' }",
+            &["psql -c 'GRANT all on a to b'"],
+            &["psql -c \"select 'grant'\""],
+        ),
     ];
     let mut guarded = Guarded::new("");
     for (matcher, stopped, passed) in cases {
@@ -46,16 +70,20 @@ fn matchers_on_commands() {
 #[test]
 fn matchers_on_any_tool() {
     let mut guarded = Guarded::new(&rule("{ tool = 'mcp__*__query', field = 'database', input = '^prod' }"));
-    assert!(reason(&guarded.tool("mcp__db__query", json!({"on": {"database": "prod"}}))).contains("Not here."));
+    assert!(
+        reason(&guarded.tool("mcp__db__query", json!({"on": {"database": "prod"}}))).contains("Not here.")
+    );
     assert!(!objects(&guarded.tool("mcp__db__query", json!({"database": "dev", "sql": "prod"}))));
     assert!(!objects(&guarded.tool("other", json!({"database": "prod"}))));
 }
 
 #[test]
 fn a_rewrite_keeps_the_input_shape_and_leaves_data_alone() {
-    let input = json!({"commands": ["ls", "git commit -m 'npm install' && bash -c 'npm install'"], "timeout": 5});
+    let input =
+        json!({"commands": ["ls", "git commit -m 'npm install' && bash -c 'npm install'"], "timeout": 5});
     let control = Guarded::new(PNPM).tool("run_commands", input);
-    let expected = json!({"commands": ["ls", "git commit -m 'npm install' && bash -c 'pnpm install'"], "timeout": 5});
+    let expected =
+        json!({"commands": ["ls", "git commit -m 'npm install' && bash -c 'pnpm install'"], "timeout": 5});
     assert_eq!(control["overrideInput"], expected);
     assert!(!objects(&control));
 }
@@ -89,7 +117,8 @@ fn another_tool_is_rewritten_in_the_named_field() {
 fn context_reaches_the_model_without_a_decision() {
     let sandbox = Sandbox::new();
     sandbox.configure(&rule("{ program = 'make' }").replace("cancel", "context"));
-    let reply = sandbox.hook("claude", &pre_tool_use(&sandbox, "one", "call", "Bash", json!({"command": "make"})));
+    let reply =
+        sandbox.hook("claude", &pre_tool_use(&sandbox, "one", "call", "Bash", json!({"command": "make"})));
     assert_eq!(reply["hookSpecificOutput"]["additionalContext"], "Not here.");
     assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], json!(null));
 }
@@ -102,8 +131,14 @@ fn built_in_rules_are_turned_off_narrowed_or_observed_without_a_restart() {
         "[guard.except]\n'delete.outside' = { paths = '~/scratch/**' }\n'git.force-push' = { args = 'push * wip/*' }\n\
          'git.reset-hard' = { paths = 'vendor/**' }",
     );
-    assert!(!guarded.stops("rm -rf ~/scratch/a") && guarded.stops("rm -rf ~/scratch/a ~/b") && guarded.stops("rm -rf ~"));
-    assert!(!guarded.stops("git push -f origin wip/a") && guarded.stops("git push -f origin wip/a; git push -f"));
+    assert!(
+        !guarded.stops("rm -rf ~/scratch/a")
+            && guarded.stops("rm -rf ~/scratch/a ~/b")
+            && guarded.stops("rm -rf ~")
+    );
+    assert!(
+        !guarded.stops("git push -f origin wip/a") && guarded.stops("git push -f origin wip/a; git push -f")
+    );
     assert!(!guarded.stops("git -C vendor/lib reset --hard") && guarded.stops("git reset --hard"));
     guarded.sandbox.configure(&format!("[guard]\nobserve = true\n{PNPM}"));
     assert_eq!(guarded.shell("npm install; rm -rf ~"), json!({}));
@@ -122,6 +157,8 @@ fn a_broken_rule_is_reported_with_its_line_and_the_others_stay_on() {
         let mut guarded = Guarded::new(&format!("{PNPM}{}", rule(matcher)));
         let error = guarded.sandbox.fail(&["rules"]);
         assert!(error.contains(message), "{error}");
-        assert!(guarded.stops("git reset --hard") && guarded.shell("npm install")["overrideInput"].is_object());
+        assert!(
+            guarded.stops("git reset --hard") && guarded.shell("npm install")["overrideInput"].is_object()
+        );
     }
 }
