@@ -20,6 +20,9 @@ use crate::{
 /// How long a child has after SIGTERM. An owner that is a worker has little time itself.
 const GRACE: Duration = Duration::from_millis(30);
 
+/// How long a child may take to first read its stdin, while its events time out.
+const START_TIMEOUT: Duration = Duration::from_secs(10);
+
 /// Carries a child's memory request. It may block.
 pub type Asker = Arc<dyn Fn(Request) -> Answer + Send + Sync>;
 
@@ -48,6 +51,7 @@ impl Child {
             HookMode::Persistent => Runner::Warm(
                 Supervisor::builder(command)
                     .timeout(timeout)
+                    .start_timeout(START_TIMEOUT)
                     .grace(GRACE)
                     // Short, so that a hook that crashed on one input still checks the next.
                     .backoff(Duration::from_millis(10), (timeout / 4).min(Duration::from_millis(100)))

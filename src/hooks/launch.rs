@@ -2,6 +2,8 @@ use std::{
     collections::BTreeMap,
     env,
     ffi::OsString,
+    fs::File,
+    io::Read,
     path::{self, Path, PathBuf},
     process::Command,
 };
@@ -16,6 +18,7 @@ use crate::{
 };
 
 /// A child's `PATH`, after its program's own folder. No session's `PATH` reaches a child.
+const USER_PATH: [&str; 2] = ["~/.local/bin", "~/.cargo/bin"];
 const SYSTEM_PATH: &str = "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 
 /// The folders that say whose installation this is, so that a hook that runs `tenter` finds the same one.
@@ -30,6 +33,8 @@ pub struct Launch {
     folder: PathBuf,
     /// Absent if it was not found.
     program: Option<PathBuf>,
+    /// What the program's `#!` line asks `env` for, which may be a version manager's.
+    interpreter: Option<PathBuf>,
     folder_variables: BTreeMap<String, PathBuf>,
 }
 
@@ -48,8 +53,9 @@ impl Launch {
         let variable = |name: &str| Some((name.to_owned(), path::absolute(env::var_os(name)?).ok()?));
         let folder_variables = FOLDER_VARIABLES.into_iter().filter_map(variable).collect();
         let mut launch =
-            Self { hook: hook.clone(), access, folder: folder.to_owned(), program: None, folder_variables };
-        launch.program = launch.find_program();
+            Self { hook: hook.clone(), access, folder: folder.to_owned(), program: None, interpreter: None, folder_variables };
+        launch.program = hook.command.first().and_then(|name| launch.find(name));
+        launch.interpreter = launch.program.as_deref().and_then(interpreter_name).and_then(|name| launch.find(&name));
         launch
     }
 
@@ -61,13 +67,11 @@ impl Launch {
             let name = self.hook.command.first().map_or("", String::as_str);
             format!("{name} was not found or is not executable; give its full path in `command`")
         })?;
-        let mut path = OsString::from(program.parent().unwrap_or(program));
-        path.push(format!(":{SYSTEM_PATH}"));
 
         let mut command = Command::new(program);
         command.args(self.hook.command.iter().skip(1).map(|word| self.expand_home(word)));
         command.current_dir(&self.folder).env_clear().envs(&self.folder_variables);
-        command.env("PATH", path).env("LANG", "C.UTF-8").env("PYTHONUNBUFFERED", "1");
+        command.env("PATH", self.child_path()).env("LANG", "C.UTF-8").env("PYTHONUNBUFFERED", "1");
         if self.access == Access::Off {
             command.env("TENTER_MEMORY", "off");
         }
@@ -75,8 +79,14 @@ impl Launch {
         Ok(command)
     }
 
-    fn find_program(&self) -> Option<PathBuf> {
-        let name = self.hook.command.first()?;
+    /// The program's folders, and then the usual ones.
+    fn child_path(&self) -> OsString {
+        let own = self.program.iter().chain(&self.interpreter).filter_map(|file| Some(file.parent()?.to_owned()));
+        let users = USER_PATH.map(|folder| self.expand_home(folder)).into_iter().filter(|folder| folder.is_absolute());
+        env::join_paths(own.chain(users).chain(env::split_paths(SYSTEM_PATH))).unwrap_or_else(|_| SYSTEM_PATH.into())
+    }
+
+    fn find(&self, name: &str) -> Option<PathBuf> {
         let runs = |file: &PathBuf| access(file, AccessFlags::X_OK).is_ok() && file.is_file();
         if name.contains('/') {
             return Some(self.folder.join(self.expand_home(name))).filter(runs);
@@ -96,4 +106,12 @@ impl Launch {
             _ => word.into(),
         }
     }
+}
+
+/// `node`, for a script that starts with `#!/usr/bin/env node`.
+fn interpreter_name(script: &Path) -> Option<String> {
+    let mut start = [0; 128];
+    let length = File::open(script).ok()?.read(&mut start).ok()?;
+    let line = start[..length].strip_prefix(b"#!/usr/bin/env ")?.split(|&byte| byte == b'\n').next()?;
+    str::from_utf8(line).ok()?.split_whitespace().find(|word| !word.starts_with('-')).map(str::to_owned)
 }

@@ -51,6 +51,21 @@ fn a_child_runs_at_the_top_of_its_worktree_with_a_clean_environment() {
 }
 
 #[test]
+fn a_scripts_interpreter_is_found_on_the_callers_path_and_not_the_owners() {
+    let sandbox = hosting(PATIENT);
+    let versions = sandbox.folder("versions");
+    std::os::unix::fs::symlink("/bin/sh", versions.join("managed")).unwrap();
+    let script = sandbox.user.join("hook");
+    fs::write(&script, "#!/usr/bin/env managed\necho '{\"cancel\":true}'").unwrap();
+    fs::set_permissions(&script, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    sandbox.configure(&entry(&["~/hook"], &format!("{PATIENT}\nmode = 'oneshot'")));
+
+    let call = sandbox.session("one").shell_call("ls").to_string();
+    let control = stdout_of(feed(sandbox.command(&["hook"]).env("PATH", versions), call.as_bytes()));
+    assert!(control.contains("cancel"), "{control}");
+}
+
+#[test]
 fn tools_filter_by_name_or_kind() {
     let sandbox = Sandbox::new();
     for (tools, is_asked) in [("'shell'", true), ("'edit', 'run_commands'", true), ("'read', 'Bash'", false)]
