@@ -1,30 +1,44 @@
 //! Whether a session may record and recall: the environment, the config and `tenter pause` decide.
 
+mod entries;
+mod left_out;
+mod pauses;
+
+use std::{env, path::PathBuf};
+
+pub use self::{
+    left_out::{is_left_out, leave_out},
+    pauses::Pauses,
+};
+pub use crate::config::Access;
 use crate::{
     config::{Config, Home},
     protocol::{Agent, Code, Operation, Project, Refusal},
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Access {
-    Off,
-    ReadOnly,
-    On,
-}
-
-/// Whether `TENTER_MEMORY=off` is set for this process.
+/// Whether `TENTER_MEMORY=off` is set for this process. Other ways to write "off" count too.
 pub fn is_off_by_env() -> bool {
-    std::env::var_os("TENTER_MEMORY").is_some_and(|value| value == "off") // UNBUILT
+    env::var("TENTER_MEMORY").is_ok_and(|value| {
+        ["off", "0", "false", "no"].iter().any(|off| value.trim().eq_ignore_ascii_case(off))
+    })
 }
 
-/// What this process may do in `project`. `agent` is absent where it is not known.
-pub fn decide(_home: &Home, _config: &Config, _project: &Project, _agent: Option<Agent>) -> Access {
-    if is_off_by_env() { Access::Off } else { Access::On } // UNBUILT
+/// What this process may do in `project`. `agent` is absent for the user. What can't be read means off.
+pub fn decide(home: &Home, config: &Config, project: &Project, agent: Option<Agent>) -> Access {
+    let is_paused = || Pauses::load(home).map_or(true, |pauses| pauses.is_paused(project));
+    if is_off_by_env() || config.projects_unreadable || is_paused() {
+        return Access::Off;
+    }
+    entries::decide(&config.projects, project, agent)
 }
 
-/// Notes that a prompt of this session was not recorded, so that no later import brings it in.
-pub fn leave_out(_home: &Home, _agent: Agent, _session: &str) {} // UNBUILT
+/// Like [`decide`], for an agent that is none of the known ones, and so on no list of agents.
+pub fn decide_for_other_agent(home: &Home, config: &Config, project: &Project) -> Access {
+    match entries::agents(&config.projects, project) {
+        Some(_) => Access::Off,
+        None => decide(home, config, project, None),
+    }
+}
 
 impl Access {
     /// Refuses an operation that this access does not allow.
@@ -38,4 +52,10 @@ impl Access {
             format!("memory is {state} here, by TENTER_MEMORY, `tenter pause` or a [[project]] entry");
         Err(Refusal::new(Code::MemoryOff, error))
     }
+}
+
+/// Where the work is done: in the main checkout, and in the sender's own worktree if that is another.
+fn folders(project: &Project) -> impl Iterator<Item = PathBuf> {
+    let tops = [&project.root].into_iter().chain(&project.worktree);
+    tops.map(|top| project.area.as_ref().map_or_else(|| top.clone(), |area| top.join(area)))
 }

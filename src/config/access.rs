@@ -1,5 +1,67 @@
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+
+use crate::protocol::Agent;
+
+/// What a session may do with memory, from least to most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Access {
+    Off,
+    ReadOnly,
+    On,
+}
 
 /// One `[[project]]` entry.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
-pub struct ProjectSettings {}
+#[serde(try_from = "Entry")]
+pub struct ProjectSettings {
+    pub selector: ProjectSelector,
+    pub memory: Option<Access>,
+    /// Memory is off for all other agents.
+    pub agents: Option<Vec<Agent>>,
+}
+
+/// A glob pattern, which also covers all that lies below a match.
+#[derive(Debug, Clone, PartialEq)]
+pub enum ProjectSelector {
+    /// Starts with `/`, `~` or `**`.
+    Path(String),
+    Remote(String),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    path: Option<String>,
+    remote: Option<String>,
+    memory: Option<Access>,
+    agents: Option<Vec<Agent>>,
+}
+
+impl TryFrom<Entry> for ProjectSettings {
+    type Error = String;
+
+    /// An entry that could never match is an error, since its author relies on it.
+    fn try_from(Entry { path, remote, memory, agents }: Entry) -> Result<Self, String> {
+        if let Some(pattern) = path.as_ref().or(remote.as_ref()) {
+            glob::Pattern::new(pattern)
+                .map_err(|error| format!("{pattern:?} is no pattern: {}", error.msg))?;
+        }
+        let selector = match (path, remote) {
+            (Some(path), None)
+                if path == "~" || ["/", "~/", "**"].iter().any(|start| path.starts_with(start)) =>
+            {
+                ProjectSelector::Path(path)
+            }
+            (Some(path), None) => {
+                return Err(format!("the path {path:?} must start with `/`, `~/` or `**/`"));
+            }
+            (None, Some(remote)) if !remote.is_empty() => ProjectSelector::Remote(remote),
+            _ => return Err("a [[project]] entry needs either `path` or `remote`".to_owned()),
+        };
+        if memory.is_none() && agents.is_none() {
+            return Err("a [[project]] entry needs `memory` or `agents`".to_owned());
+        }
+        Ok(Self { selector, memory, agents })
+    }
+}

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{batch::scope_of, row::Exported};
+use super::{outbox::scope_of, row::Exported, target::whole};
 use crate::{
     link::Link,
     protocol::{GLOBAL, List, Operation, Page, Project, ProjectRef, ProjectSummary, Request, Scope},
@@ -20,7 +20,7 @@ pub fn export_all(link: &Link, output: &mut impl Write) -> Result<()> {
         link.ask(Request { operation: Operation::Projects {}, scope: Scope::everything() })?;
     write_memories(link, ProjectRef::Numbered(GLOBAL), None, output)?;
     for summary in projects.into_iter().filter(|summary| summary.number != GLOBAL) {
-        let origin = Project { branch: None, area: None, ..summary.project };
+        let origin = whole(&summary.project);
         write_memories(link, ProjectRef::Numbered(summary.number), Some(origin), output)?;
     }
     Ok(())
@@ -37,18 +37,20 @@ fn write_memories(
     let global = project == ProjectRef::Numbered(GLOBAL);
     let scope = scope_of(project);
     let mut after = None;
-    let mut all = Vec::new();
     loop {
-        let list = List { limit: Some(PAGE_LENGTH), after, hidden: true, ..List::default() };
+        let list =
+            List { limit: Some(PAGE_LENGTH), after, hidden: true, oldest_first: true, ..List::default() };
         let page: Page = link.ask(Request { operation: Operation::List(list), scope: scope.clone() })?;
-        all.extend(page.memories);
+        for memory in page.memories {
+            writeln!(
+                output,
+                "{}",
+                serde_json::to_string(&Exported { memory, origin: origin.clone(), global })?
+            )?;
+        }
         after = page.next;
         if after.is_none() {
-            break;
+            return Ok(());
         }
     }
-    for memory in all.into_iter().rev() {
-        writeln!(output, "{}", serde_json::to_string(&Exported { memory, origin: origin.clone(), global })?)?;
-    }
-    Ok(())
 }

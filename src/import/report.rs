@@ -1,4 +1,4 @@
-use std::fmt;
+use std::{collections::BTreeSet, fmt};
 
 use serde::Serialize;
 
@@ -20,6 +20,8 @@ pub struct Report {
     pub skipped: u64,
     /// Files that could not be read.
     pub failed: usize,
+    /// The folders of the projects that sessions were filed under.
+    pub projects: BTreeSet<String>,
     /// The first skipped lines and failed files, each with its place and cause.
     pub problems: Vec<String>,
 }

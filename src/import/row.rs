@@ -6,20 +6,15 @@ use serde_json::Value;
 
 use crate::{
     digest::digest,
+    memory::MAX_TEXT_BYTES,
     protocol::{Memory, MemoryId, MemoryKind, Project, parse_json},
     redact::redact,
 };
 
+#[expect(clippy::large_enum_variant, reason = "a row is taken apart at once")]
 pub enum Row {
-    Plain(Plain),
-    Exported(Box<Exported>),
-}
-
-pub struct Plain {
-    text: String,
-    source: Option<String>,
-    session: Option<String>,
-    time: Option<Timestamp>,
+    Plain(Memory),
+    Exported(Exported),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,55 +28,35 @@ pub struct Exported {
     pub global: bool,
 }
 
-/// The longest text of one memory.
-pub const MAX_TEXT_BYTES: usize = 1024 * 1024;
-
 impl Row {
-    /// Reads and redacts a line. The error says what is wrong with it.
-    pub fn parse(line: &[u8]) -> Result<Self, String> {
+    /// Reads a line for this project. The error says what is wrong with it.
+    pub fn parse(line: &[u8], project: &Project, now: Timestamp) -> Result<Self, String> {
         str::from_utf8(line).map_err(|_| "it is not UTF-8; save the file as UTF-8")?;
-        let value: Value =
-            parse_json(line).map_err(|refusal| refusal.error.replace(" at line 1 column", " at column"))?;
-        let text = match &value["text"] {
-            _ if !value.is_object() => return Err(r#"it is not an object such as {"text":"…"}"#.to_owned()),
+        let row: Value = parse_json(line).map_err(|refusal| refusal.error.replace("line 1 ", ""))?;
+        let text = match &row["text"] {
+            _ if !row.is_object() => return Err(r#"it is not an object such as {"text":"…"}"#.to_owned()),
             Value::String(text) if text.trim().is_empty() => return Err("its \"text\" is empty".to_owned()),
-            Value::String(text) if text.len() > MAX_TEXT_BYTES => {
-                return Err(format!("its \"text\" is longer than {} MiB; split it", MAX_TEXT_BYTES >> 20));
-            }
             Value::String(text) => text,
             Value::Null => return Err("it has no \"text\"".to_owned()),
             _ => return Err("its \"text\" is not a string".to_owned()),
         };
-        if value.get("kind").is_some()
-            && let Ok(mut exported) = Exported::deserialize(&value)
-        {
-            redact_memory(&mut exported.memory);
-            return Ok(Self::Exported(Box::new(exported)));
+        let parsed = match row.get("kind").and_then(|_| Exported::deserialize(&row).ok()) {
+            Some(exported) => Self::Exported(exported),
+            None => Self::Plain(plain(text, &row, project, now)?),
+        };
+        let (Self::Plain(memory) | Self::Exported(Exported { memory, .. })) = &parsed;
+        if bytes_of(memory) > MAX_TEXT_BYTES {
+            return Err(format!("it holds more than {} MiB of text; split it", MAX_TEXT_BYTES >> 20));
         }
-        Ok(Self::Plain(Plain {
-            text: redact(text).into_owned(),
-            source: label(&value, "source")?,
-            session: label(&value, "session")?,
-            time: time(&value["time"])?,
-        }))
+        Ok(parsed)
     }
 }
 
-impl Plain {
-    pub fn into_memory(self, project: &Project, now: Timestamp) -> Memory {
-        let time = self.time.map(|time| time.to_string());
-        let [source, session, time] =
-            [&self.source, &self.session, &time].map(|part| part.as_deref().unwrap_or_default().as_bytes());
-        Memory {
-            id: id_in(project, digest(&[b"line", self.text.as_bytes(), source, session, time])),
-            kind: MemoryKind::Imported,
-            text: self.text,
-            time: self.time.unwrap_or(now),
-            source: self.source,
-            session: self.session,
-            ..Memory::default()
-        }
-    }
+/// What a memory counts for against the store's limit.
+pub fn bytes_of(memory: &Memory) -> usize {
+    let labels = [&memory.session, &memory.branch, &memory.area, &memory.source].into_iter().flatten();
+    let listed = memory.files.iter().chain(&memory.commands).map(|entry| entry.len() + r#""","#.len());
+    labels.chain([&memory.text, &memory.project]).map(String::len).chain(listed).sum()
 }
 
 /// The id of the same content in this project.
@@ -90,17 +65,23 @@ pub fn id_in(project: &Project, id: MemoryId) -> MemoryId {
     digest(&[&id.0, name.unwrap_or(project.root.as_os_str().as_encoded_bytes())])
 }
 
-/// An export may have been edited, or written by a version that knew fewer secrets.
-fn redact_memory(memory: &mut Memory) {
-    if let Some((prompt, answer)) = memory.answer_at.and_then(|at| memory.text.split_at_checked(at)) {
-        let (prompt, answer) = (redact(prompt), redact(answer));
-        memory.answer_at = Some(prompt.len());
-        memory.text = format!("{prompt}{answer}");
-    }
-    let labels = memory.source.iter_mut().chain(&mut memory.session);
-    for text in labels.chain(&mut memory.commands).chain(&mut memory.files).chain([&mut memory.text]) {
-        *text = redact(text).into_owned();
-    }
+/// The id comes from the redacted text, so that it tells nothing of a secret.
+fn plain(text: &str, row: &Value, project: &Project, now: Timestamp) -> Result<Memory, String> {
+    let text = redact(text).into_owned();
+    let (source, session, time) = (label(row, "source")?, label(row, "session")?, time(&row["time"])?);
+    let written_time = time.map(|time| time.to_string());
+    let labels =
+        [&source, &session, &written_time].map(|label| label.as_deref().unwrap_or_default().as_bytes());
+    let id = id_in(project, digest(&[b"line", text.as_bytes(), labels[0], labels[1], labels[2]]));
+    Ok(Memory {
+        id,
+        kind: MemoryKind::Imported,
+        text,
+        time: time.unwrap_or(now),
+        source,
+        session,
+        ..Memory::default()
+    })
 }
 
 fn label(row: &Value, name: &str) -> Result<Option<String>, String> {

@@ -16,13 +16,15 @@ pub fn identify(folder: &Path) -> Project {
     let (folder, exists) = resolve(folder);
     let area = |top: &Path| {
         let below = folder.strip_prefix(top).ok()?.to_string_lossy();
-        (exists && !below.is_empty()).then(|| below.into_owned())
+        (!below.is_empty()).then(|| below.into_owned())
     };
     if let Some(worktree) = Worktree::holding(&folder) {
         let branch = exists.then(|| worktree.branch()).flatten();
-        Project { branch, area: area(&worktree.top), ..describe(&worktree, MOST_CLONE_STEPS) }
+        let project = describe(&worktree, MOST_CLONE_STEPS);
+        let own_top = (worktree.top != project.root).then(|| worktree.top.clone());
+        Project { branch, area: area(&worktree.top), worktree: own_top, ..project }
     } else if !exists && let Some(worktree) = gone::repository_of(&folder) {
-        describe(&worktree, MOST_CLONE_STEPS)
+        Project { worktree: Some(folder), ..describe(&worktree, MOST_CLONE_STEPS) }
     } else {
         let top = plain::top_of(&folder);
         Project { area: area(top), ..named(top.to_owned(), None, None) }

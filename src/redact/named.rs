@@ -172,7 +172,11 @@ fn is_secret_word(text: &str, name: &str, form: Form, value: &Value<'_>) -> bool
                 && word.contains(|character: char| character.is_ascii_alphanumeric())
                 && (word.is_ascii() || value::looks_random(word))
         }
-        Form::Statement => value::looks_random(word) && !is_algorithm(word),
+        Form::Statement => {
+            value::looks_random(word)
+                && !is_algorithm(word)
+                && !(word.len() == 40 && value::is_hexadecimal(word))
+        }
         Form::Mention => {
             value::looks_random(word)
                 && word.len() >= 8

@@ -40,7 +40,11 @@ const SHAPES: [(&str, Body, usize); 12] = [
     ("xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- xapp-", Body::Dashed, 16),
     ("sk-ant- sk-proj- github_pat_ glpat- glrt- gldt- glptt- GOCSPX-", Body::Dashed, 16),
     ("sk- sq0atp- sq0csp- dckr_pat_ tskey- sb_secret_ glsa_ PMAK- figd_ hvs. hvb.", Body::Dashed, 20),
-    ("AIza pypi- lsv2_ pcsk_ nvapi- tvly- pscale_ dp.pt. dp.st. ATATT", Body::Dashed, 30),
+    (
+        "AIza pypi- lsv2_ pcsk_ nvapi- tvly- pscale_ dp.pt. dp.st. ATATT tenter_rw_ tenter_ro_",
+        Body::Dashed,
+        30,
+    ),
     ("SG. ya29. sntrys_ sntryu_ glc_ fm2_", Body::Dotted, 30),
     ("hooks.slack.com/services/ hooks.slack.com/workflows/", Body::Dotted, 20),
     ("discord.com/api/webhooks/ discordapp.com/api/webhooks/", Body::Dotted, 30),

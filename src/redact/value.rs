@@ -105,10 +105,10 @@ pub fn is_expression(value: &str) -> bool {
     let (name, rest) = value.split_at(name_end);
     let digits = name.bytes().filter(u8::is_ascii_digit).count();
     let rest = rest.strip_prefix('!').unwrap_or(rest);
-    let opens = rest.starts_with(['(', '[', '<']) && !rest.starts_with(MARKER);
-    let closes =
-        rest.len() == 1 || rest.contains([')', ']', '>', '(', ',']) || is_name(&rest[rest.len().min(1)..]);
-    digits <= 3 && opens && closes
+    let Some(inside) = rest.strip_prefix(['(', '[', '<']).filter(|_| !rest.starts_with(MARKER)) else {
+        return false;
+    };
+    digits <= 3 && (inside.contains([')', ']', '>', '(', ',']) || is_name(inside))
 }
 
 /// An identifier without digits, perhaps with dots.

@@ -1,5 +1,113 @@
 //! The agents' own records of past sessions, read as the events that their hooks would have sent.
 
+mod claude;
+mod cline;
+mod codex;
+mod conversation;
+mod find;
+mod format;
+mod gemini;
 mod lines;
 
-pub use lines::{Lines, Skipped};
+use std::{
+    io::{self, BufRead, Read},
+    path::Path,
+};
+
+use serde_json::Value;
+
+use self::conversation::Conversation;
+pub use self::{
+    conversation::{Entry, Setting},
+    find::{files_in, past_sessions},
+    format::Format,
+    lines::{Lines, Skipped},
+};
+use super::Channel;
+use crate::protocol::{Agent, EventKind, json_text};
+
+/// The events of one file, in order. A subagent's are left out, and so is a turn that is still going on.
+pub struct Transcript<R> {
+    lines: Lines<R>,
+    /// `None` once all is read.
+    dialect: Option<Box<dyn Dialect>>,
+    conversation: Conversation,
+}
+
+impl<R: BufRead> Transcript<R> {
+    /// `file` tells what the content may not: the session's name and age, and the files beside it.
+    pub fn new(format: Format, file: &Path, mut reader: R) -> io::Result<Self> {
+        let mut conversation = Conversation::new(format.agent, file);
+        let mut dialect: Box<dyn Dialect> = match format.agent {
+            Agent::Claude => Box::<claude::Claude>::default(),
+            Agent::Codex => Box::<codex::Codex>::default(),
+            Agent::Gemini => Box::new(gemini::Gemini::new(file, &mut conversation)),
+            Agent::Cline => Box::new(cline::Cline::new(file, &mut conversation)),
+        };
+        if format.is_one_document {
+            dialect.read(&json_text(&read_document(&mut reader)?), &mut conversation)?;
+        }
+        Ok(Self { lines: Lines::new(reader), dialect: Some(dialect), conversation })
+    }
+
+    pub fn next_entry(&mut self) -> io::Result<Option<Entry>> {
+        loop {
+            let entry = self.conversation.next_entry();
+            let (None, Some(dialect)) = (&entry, &mut self.dialect) else { return Ok(entry) };
+            if let Some(line) = self.lines.next_line()? {
+                if let Err(error) = dialect.read(&json_text(line), &mut self.conversation) {
+                    self.lines
+                        .skip(format!("it is not a row of a transcript: {error}").replace("line 1 ", ""));
+                }
+            } else {
+                dialect.finish(&mut self.conversation);
+                self.conversation.finish();
+                self.dialect = None;
+            }
+        }
+    }
+
+    pub fn skipped(self) -> Skipped {
+        self.lines.skipped
+    }
+}
+
+/// One agent's way to write a transcript.
+trait Dialect {
+    /// Takes a line, or the whole file if that is one document.
+    fn read(&mut self, json: &str, conversation: &mut Conversation) -> serde_json::Result<()>;
+
+    fn finish(&mut self, _conversation: &mut Conversation) {}
+}
+
+const LONGEST_DOCUMENT: u64 = 128 * 1024 * 1024;
+
+fn read_document(reader: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut document = Vec::new();
+    if reader.take(LONGEST_DOCUMENT + 1).read_to_end(&mut document)? as u64 > LONGEST_DOCUMENT {
+        return Err(io::Error::other(format!(
+            "it is one JSON document of more than {} MiB",
+            LONGEST_DOCUMENT >> 20
+        )));
+    }
+    Ok(document)
+}
+
+/// What the agent's adapter makes of a hook's payload, so that a tool's report is understood in one place.
+fn as_hook(agent: Agent, payload: Value) -> EventKind {
+    super::decode(Channel::Hook(agent), payload).map_or(EventKind::Other, |(event, _)| event.kind)
+}
+
+/// The words of a message's content, which is a string or a list of parts. Thoughts are left out.
+fn text_of(content: &Value, between: &str) -> String {
+    match content {
+        Value::Array(parts) => {
+            let spoken = parts.iter().filter(|part| part["thought"] != true);
+            spoken
+                .filter_map(|part| part.as_str().or(part["text"].as_str()))
+                .collect::<Vec<_>>()
+                .join(between)
+        }
+        _ => content.as_str().or(content["text"].as_str()).unwrap_or_default().to_owned(),
+    }
+}

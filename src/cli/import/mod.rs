@@ -1,30 +1,46 @@
+//! `import`, `export`, `pause` and `resume`.
+
+mod past;
+mod pause;
 mod progress;
+mod run;
 mod wait;
 
 use std::{
-    fs::File,
-    io::{self, BufReader, BufWriter, Write},
-    path::PathBuf,
+    io::{self, BufWriter, Write},
     process::ExitCode,
 };
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 
 use super::context::Context;
-use crate::import::{self, Importer};
+use crate::import;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Add your agents' past sessions, a JSONL file or an export
-    Import {
-        paths: Vec<PathBuf>,
-        /// Return only once everything is embedded
-        #[arg(long)]
-        wait: bool,
-    },
+    ///
+    /// With no path, it finds the sessions of Claude Code, Codex, Gemini CLI and Cline, and asks before it
+    /// adds them. Each session is filed under the project that it ran in, unless --project names one. Running
+    /// it again adds only what is new.
+    Import(run::Arguments),
     /// Print the project's memories as JSONL that `import` reads
     Export {
         /// All projects, and the global notes
+        #[arg(long)]
+        all: bool,
+    },
+    /// Stop recording and recalling in this project, until `resume`
+    ///
+    /// It takes effect in open sessions too. What is said meanwhile stays out of later imports.
+    Pause {
+        /// In all projects
+        #[arg(long)]
+        all: bool,
+    },
+    /// End this project's pause
+    Resume {
+        /// End every pause
         #[arg(long)]
         all: bool,
     },
@@ -33,39 +49,26 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         match self {
-            Self::Import { paths, wait } => {
-                let Context { link, home, config, .. } = context;
-                let mut importer =
-                    Importer::new(link, home, config, context.project(), context.folder_is_explicit);
-                for path in paths {
-                    let name = path.display().to_string();
-                    if name == "-" {
-                        importer.read_lines("stdin", io::stdin().lock())?;
-                    } else {
-                        importer
-                            .read_lines(&name, BufReader::new(File::open(&path).context(name.clone())?))?;
-                    }
-                }
-                let report = importer.finish()?;
-                for problem in &report.problems {
-                    eprintln!("tenter: {}", crate::text::printable(problem));
-                }
-                context.print(&report, ToString::to_string)?;
-                if wait {
-                    wait::until_embedded(context)?;
-                }
-                Ok(if report.is_all_problems() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
-            }
-            Self::Export { all } => {
-                let mut output = BufWriter::new(io::stdout().lock());
-                if all {
-                    import::export_all(&context.link, &mut output)?;
-                } else {
-                    import::export_project(&context.link, context.project(), &mut output)?;
-                }
-                output.flush()?;
-                Ok(ExitCode::SUCCESS)
-            }
+            Self::Import(arguments) => return run::import(context, arguments),
+            Self::Export { all } => export(context, all)?,
+            Self::Pause { all } => pause::pause(context, all)?,
+            Self::Resume { all } => pause::resume(context, all)?,
         }
+        Ok(ExitCode::SUCCESS)
     }
+}
+
+fn export(context: &Context, all: bool) -> Result<()> {
+    let mut output = BufWriter::new(io::stdout().lock());
+    if all {
+        import::export_all(&context.link, &mut output)?;
+    } else {
+        import::export_project(&context.link, context.project(), &mut output)?;
+    }
+    Ok(output.flush()?)
+}
+
+/// Tells the user something beside the result, which alone goes to stdout.
+fn tell(text: &str) {
+    let _ = writeln!(io::stderr(), "{}", crate::text::printable(text));
 }

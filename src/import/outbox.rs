@@ -1,10 +1,11 @@
 //! Sends memories to the owner, in batches small enough that a hook never waits long behind one.
 
-use std::mem;
-
 use serde::de::IgnoredAny;
 
-use super::row::id_in;
+use super::{
+    Report,
+    row::{bytes_of, id_in},
+};
 use crate::{
     link::Link,
     protocol::{
@@ -22,53 +23,70 @@ pub enum Destination {
     CopyInto(Project),
 }
 
-pub struct Batch {
-    pub destination: Destination,
+/// Holds a batch for each destination, since agents' sessions come in any order of projects.
+pub struct Outbox<'a> {
+    link: &'a Link,
+    batches: Vec<Batch>,
+    pub report: Report,
+}
+
+struct Batch {
+    destination: Destination,
     memories: Vec<Memory>,
     bytes: usize,
 }
 
+const MOST_BATCHES: usize = 32;
 const MOST_MEMORIES: usize = 500;
 const MOST_BYTES: usize = 512 * 1024;
 
-impl Batch {
-    pub fn new(destination: Destination) -> Self {
-        Self { destination, memories: Vec::new(), bytes: 0 }
+impl<'a> Outbox<'a> {
+    pub fn new(link: &'a Link) -> Self {
+        Self { link, batches: Vec::new(), report: Report::default() }
     }
 
-    pub fn push(&mut self, memory: Memory) {
-        let extras = memory.commands.iter().chain(&memory.files).chain(&memory.source).chain(&memory.session);
-        self.bytes += memory.text.len() + extras.map(String::len).sum::<usize>();
-        self.memories.push(memory);
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.memories.len() >= MOST_MEMORIES || self.bytes >= MOST_BYTES
-    }
-
-    /// Sends what has been pushed, and leaves the batch empty.
-    pub fn send(&mut self, link: &Link) -> Result<Imported, Refusal> {
-        self.bytes = 0;
-        let memories = mem::take(&mut self.memories);
-        match &self.destination {
-            Destination::Global => import(link, scope_of(ProjectRef::Numbered(GLOBAL)), memories),
-            Destination::Project(project) => {
-                import(link, scope_of(ProjectRef::Described(project.clone())), memories)
-            }
-            Destination::CopyInto(project) => copy(link, project, memories),
+    pub fn add(&mut self, destination: &Destination, memory: Memory) -> Result<(), Refusal> {
+        let place =
+            self.batches.iter().position(|batch| batch.destination == *destination).unwrap_or_else(|| {
+                self.batches.push(Batch { destination: destination.clone(), memories: Vec::new(), bytes: 0 });
+                self.batches.len() - 1
+            });
+        let batch = &mut self.batches[place];
+        batch.bytes += bytes_of(&memory);
+        batch.memories.push(memory);
+        if batch.memories.len() >= MOST_MEMORIES || batch.bytes >= MOST_BYTES {
+            self.send(place)
+        } else if self.batches.len() > MOST_BATCHES {
+            self.send(0)
+        } else {
+            Ok(())
         }
+    }
+
+    pub fn flush(&mut self) -> Result<(), Refusal> {
+        (0..self.batches.len()).try_for_each(|_| self.send(0))
+    }
+
+    fn send(&mut self, place: usize) -> Result<(), Refusal> {
+        let Batch { destination, memories, .. } = self.batches.remove(place);
+        self.report.count(match destination {
+            Destination::Global => import(self.link, scope_of(ProjectRef::Numbered(GLOBAL)), memories)?,
+            Destination::Project(project) => {
+                import(self.link, scope_of(ProjectRef::Described(project)), memories)?
+            }
+            Destination::CopyInto(project) => copy(self.link, &project, memories)?,
+        });
+        Ok(())
     }
 }
 
-/// One project, without the global notes.
+/// One project, or the global notes, and nothing else.
 pub fn scope_of(project: ProjectRef) -> Scope {
-    Scope { project: Some(project), reach: Reach::Project, author: Author::Person }
+    let reach = if project == ProjectRef::Numbered(GLOBAL) { Reach::Everything } else { Reach::Project };
+    Scope { project: Some(project), reach, author: Author::Person }
 }
 
 fn import(link: &Link, scope: Scope, memories: Vec<Memory>) -> Result<Imported, Refusal> {
-    if memories.is_empty() {
-        return Ok(Imported::default());
-    }
     link.ask(Request { operation: Operation::Import { memories }, scope })
 }
 

@@ -1,0 +1,150 @@
+//! Claude Code writes a row for each block of a message, among many rows of bookkeeping.
+
+use std::{
+    collections::{HashMap, HashSet},
+    hash::BuildHasher,
+};
+
+use serde::Deserialize;
+use serde_json::{Value, json, value::RawValue};
+
+use super::{
+    Dialect, as_hook,
+    conversation::{Conversation, Speech},
+    text_of,
+};
+use crate::protocol::Agent;
+
+#[derive(Default)]
+pub struct Claude {
+    /// Tools' names and inputs by the call's id, until the result comes.
+    calls: HashMap<String, (String, Value)>,
+    /// Hashes of the rows' ids. A resumed or compacted session writes some rows again.
+    seen: HashSet<u64>,
+    /// The id of the message that ended the turn, of which more rows may follow.
+    last_message: Option<Value>,
+}
+
+/// Only the small fields are built. The message is parsed if the row turns out to matter.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Row<'a> {
+    r#type: Value,
+    subtype: Value,
+    uuid: Value,
+    session_id: Value,
+    forked_from: Value,
+    timestamp: Value,
+    cwd: Value,
+    git_branch: Value,
+    origin: Value,
+    is_sidechain: Value,
+    is_meta: Value,
+    is_compact_summary: Value,
+    #[serde(borrow)]
+    message: Option<&'a RawValue>,
+}
+
+/// After these the model is no longer working on the earlier prompt.
+const TURN_BREAKS: [&str; 3] = ["[Request interrupted by user", "<command-", "<bash-input>"];
+
+impl Dialect for Claude {
+    fn read(&mut self, json: &str, conversation: &mut Conversation) -> serde_json::Result<()> {
+        let row: Row<'_> = serde_json::from_str(json)?;
+        if row.is_sidechain == true {
+            return Ok(());
+        }
+        conversation.set_folder(row.cwd.as_str());
+        if row.r#type == "system" && row.subtype == "turn_duration" {
+            conversation.end_turn();
+        }
+        let is_spoken = row.r#type == "user" || row.r#type == "assistant";
+        let Some(message) =
+            row.message.filter(|_| is_spoken && row.is_meta != true && row.is_compact_summary != true)
+        else {
+            return Ok(());
+        };
+        let message: Value = serde_json::from_str(message.get())?;
+        if row.uuid.is_string() && !self.seen.insert(self.seen.hasher().hash_one((&row.uuid, &row.timestamp)))
+        {
+            return Ok(());
+        }
+        if self.last_message.take().is_some_and(|last| last != message["id"]) {
+            conversation.end_turn();
+        }
+        // A fork starts with a copy of its parent's rows, whose turns are the parent's.
+        conversation.set_session(row.forked_from.get("sessionId").unwrap_or(&row.session_id));
+        if row.r#type == "user" {
+            self.read_user(&row, &message, conversation);
+        } else {
+            conversation.set_time(&row.timestamp);
+            self.read_assistant(message, conversation);
+        }
+        Ok(())
+    }
+}
+
+impl Claude {
+    fn read_user(&mut self, row: &Row<'_>, message: &Value, conversation: &mut Conversation) {
+        let content = message.get("content").unwrap_or(message);
+        let mut results = content
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|block| block["type"] == "tool_result")
+            .peekable();
+        if results.peek().is_some() {
+            conversation.set_time(&row.timestamp);
+            return results.for_each(|result| self.read_result(result, conversation));
+        }
+        let text = text_of(content, "\n");
+        let is_notice = row.origin["kind"] == "task-notification";
+        if is_notice || TURN_BREAKS.iter().any(|opening| text.trim_start().starts_with(opening)) {
+            return conversation.end_turn();
+        }
+        conversation.set_branch(&row.git_branch);
+        conversation.prompt(&text, &row.timestamp);
+    }
+
+    fn read_result(&mut self, result: &Value, conversation: &mut Conversation) {
+        let id = result["tool_use_id"].as_str().unwrap_or_default();
+        let Some((name, input)) = self.calls.remove(id) else { return };
+        let output = text_of(&result["content"], "\n");
+        let (event, field) = match result["is_error"].as_bool() {
+            // No hook fires for a call that was refused or never valid.
+            Some(true) if name == "Bash" && !output.starts_with("Exit code") => return,
+            Some(true) => ("PostToolUseFailure", "error"),
+            _ => ("PostToolUse", "tool_response"),
+        };
+        let mut payload = json!({"hook_event_name": event, "tool_use_id": id, "tool_name": name, "cwd": "/"});
+        payload["tool_input"] = input;
+        payload[field] = output.into();
+        conversation.push(as_hook(Agent::Claude, payload));
+    }
+
+    fn read_assistant(&mut self, mut message: Value, conversation: &mut Conversation) {
+        // Claude Code's own words in the model's name, such as an API error.
+        if message["model"] == "<synthetic>" || !message.is_object() {
+            return;
+        }
+        let speech = match message.get("stop_reason") {
+            Some(Value::Null) => Speech::Unsure,
+            Some(reason) if reason == "tool_use" || reason == "pause_turn" => Speech::Interim,
+            _ => Speech::Final,
+        };
+        conversation.say(&text_of(&message["content"], "\n"), speech);
+        if message["stop_reason"] == "end_turn" && conversation.has_answer() {
+            self.last_message = Some(message["id"].take());
+        }
+        for block in message["content"]
+            .as_array_mut()
+            .into_iter()
+            .flatten()
+            .filter(|block| block["type"] == "tool_use")
+        {
+            conversation.go_on();
+            let [id, name] = ["id", "name"].map(|field| block[field].as_str().unwrap_or_default().to_owned());
+            self.calls.insert(id, (name, block["input"].take()));
+        }
+    }
+}

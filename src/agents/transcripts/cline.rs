@@ -1,0 +1,86 @@
+//! Cline writes a session as one document, `ID.messages.json`, beside a summary, `ID.json`.
+
+use std::{collections::HashMap, fs, path::Path};
+
+use serde::Deserialize;
+use serde_json::{Value, json, value::RawValue};
+
+use super::{
+    Dialect, as_hook,
+    conversation::{Conversation, Speech},
+    text_of,
+};
+use crate::protocol::{Agent, parse_json};
+
+pub const SUFFIX: &str = ".messages.json";
+
+#[derive(Default)]
+pub struct Cline {
+    /// The `tool_use` blocks by id, until the result comes.
+    calls: HashMap<String, Value>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Document<'a> {
+    agent: Option<String>,
+    session_id: Value,
+    #[serde(borrow)]
+    messages: Vec<&'a RawValue>,
+}
+
+impl Cline {
+    pub fn new(file: &Path, conversation: &mut Conversation) -> Self {
+        let read =
+            || parse_json(&fs::read(format!("{}.json", file.to_str()?.strip_suffix(SUFFIX)?)).ok()?).ok();
+        let summary: Value = read().unwrap_or_default();
+        conversation.set_folder(summary["workspace_root"].as_str());
+        conversation.set_folder(summary["cwd"].as_str());
+        conversation.set_branch(&summary["metadata"]["git"]["branch"]);
+        conversation.set_remote(&summary["metadata"]["git"]["url"]);
+        Self::default()
+    }
+
+    fn read_message(&mut self, message: &Value, conversation: &mut Conversation) {
+        let blocks = |kind| {
+            message["content"].as_array().into_iter().flatten().filter(move |block| block["type"] == kind)
+        };
+        let id = |block: &Value, field| block[field].as_str().unwrap_or_default().to_owned();
+        let text = text_of(&message["content"], "\n");
+        if message["role"] == "assistant" {
+            conversation.set_time(&message["ts"]);
+            conversation.say(&text, Speech::Final);
+            for call in blocks("tool_use") {
+                conversation.go_on();
+                self.calls.insert(id(call, "id"), call.clone());
+            }
+        } else if blocks("tool_result").next().is_some() {
+            for result in blocks("tool_result") {
+                let Some(mut call) = self.calls.remove(&id(result, "tool_use_id")) else { continue };
+                call[if result["is_error"] == true { "error" } else { "output" }] = result["content"].clone();
+                let payload =
+                    json!({"hookName": "tool_result", "workspaceRoots": ["/"], "tool_result": call});
+                conversation.push(as_hook(Agent::Cline, payload));
+            }
+        } else if message["role"] == "user" && !is_from_harness(&message["metadata"]) {
+            conversation.prompt(&text, &message["ts"]);
+        }
+    }
+}
+
+impl Dialect for Cline {
+    fn read(&mut self, json: &str, conversation: &mut Conversation) -> serde_json::Result<()> {
+        let document: Document<'_> = serde_json::from_str(json)?;
+        if document.agent.is_none_or(|agent| agent == "lead") {
+            conversation.set_session(&document.session_id);
+            for message in document.messages {
+                self.read_message(&serde_json::from_str(message.get())?, conversation);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_from_harness(metadata: &Value) -> bool {
+    metadata["displayRole"] == "system" || metadata["kind"] == "compaction_summary"
+}

@@ -1,0 +1,174 @@
+//! What all dialects share: from things said and done to events, and when a turn is over.
+
+use std::{
+    collections::VecDeque,
+    fs, mem,
+    path::{Path, PathBuf},
+    rc::Rc,
+};
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+
+use crate::{
+    agents::user_prompt,
+    protocol::{Agent, Event, EventKind},
+};
+
+/// An event, with what the transcript tells of its surroundings.
+pub struct Entry {
+    pub event: Event,
+    pub setting: Rc<Setting>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Setting {
+    /// Where the session was opened.
+    pub folder: Option<PathBuf>,
+    pub branch: Option<String>,
+    pub remote_url: Option<String>,
+}
+
+/// What a transcript tells about words of the model that nothing follows yet.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Speech {
+    Final,
+    /// A tool call may be on its way.
+    Unsure,
+    Interim,
+}
+
+pub struct Conversation {
+    agent: Agent,
+    session: String,
+    setting: Rc<Setting>,
+    time: Timestamp,
+    modified: Timestamp,
+    /// What the model has said since its last tool call.
+    answer: String,
+    speech: Speech,
+    is_open: bool,
+    entries: VecDeque<Entry>,
+}
+
+/// After this long with no tool call, the model's last words were its answer.
+const SETTLED: SignedDuration = SignedDuration::from_mins(10);
+
+/// A session may wait for an approval over a weekend.
+const ABANDONED: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+impl Conversation {
+    pub fn new(agent: Agent, file: &Path) -> Self {
+        let modified =
+            fs::metadata(file).and_then(|file| file.modified()).ok().and_then(|time| time.try_into().ok());
+        let modified = modified.unwrap_or_else(Timestamp::now);
+        Self {
+            agent,
+            session: file.file_prefix().unwrap_or_default().to_string_lossy().into_owned(),
+            setting: Rc::default(),
+            time: modified,
+            modified,
+            answer: String::new(),
+            speech: Speech::Interim,
+            is_open: false,
+            entries: VecDeque::new(),
+        }
+    }
+
+    pub fn set_session(&mut self, session: &Value) {
+        if let Some(session) =
+            session.as_str().filter(|session| !session.is_empty() && *session != self.session)
+        {
+            self.end_turn();
+            self.session = session.to_owned();
+        }
+    }
+
+    /// The first folder stays, as a live session's project does.
+    pub fn set_folder(&mut self, folder: Option<&str>) {
+        if self.setting.folder.is_none() {
+            Rc::make_mut(&mut self.setting).folder =
+                folder.map(PathBuf::from).filter(|folder| folder.is_absolute());
+        }
+    }
+
+    pub fn set_branch(&mut self, branch: &Value) {
+        if let Some(branch) = branch.as_str().filter(|branch| Some(*branch) != self.setting.branch.as_deref())
+        {
+            Rc::make_mut(&mut self.setting).branch =
+                (!matches!(branch, "" | "HEAD")).then(|| branch.to_owned());
+        }
+    }
+
+    pub fn set_remote(&mut self, url: &Value) {
+        Rc::make_mut(&mut self.setting).remote_url = url.as_str().map(str::to_owned);
+    }
+
+    /// Takes RFC 3339, or milliseconds.
+    pub fn set_time(&mut self, time: &Value) {
+        let counted = || Timestamp::from_millisecond(time.as_i64()?).ok();
+        self.time = time.as_str().and_then(|time| time.parse().ok()).or_else(counted).unwrap_or(self.time);
+    }
+
+    /// Takes a message in the user's name. One that the harness wrote starts no turn.
+    pub fn prompt(&mut self, text: &str, time: &Value) {
+        let typed = user_prompt(text);
+        if typed.is_some() || self.has_answer() {
+            self.end_turn();
+        }
+        self.set_time(time);
+        if let Some(typed) = typed {
+            self.is_open = true;
+            self.push(EventKind::Prompt(typed));
+        }
+    }
+
+    pub fn say(&mut self, text: &str, speech: Speech) {
+        if !text.trim().is_empty() {
+            self.answer.push_str(if self.has_answer() { "\n" } else { "" });
+            self.answer.push_str(text);
+            self.speech = speech;
+        }
+    }
+
+    pub fn has_answer(&self) -> bool {
+        !self.answer.is_empty()
+    }
+
+    /// What the model has said so far was not its answer, as a tool call shows.
+    pub fn go_on(&mut self) {
+        self.answer.clear();
+    }
+
+    pub fn push(&mut self, kind: EventKind) {
+        let workspace = self.setting.folder.clone().unwrap_or_default();
+        let (agent, session, time) = (self.agent, self.session.clone(), self.time);
+        let event = Event { agent, session, cwd: workspace.clone(), workspace, time, subagent: false, kind };
+        self.entries.push_back(Entry { event, setting: Rc::clone(&self.setting) });
+    }
+
+    pub fn end_turn(&mut self) {
+        if mem::take(&mut self.is_open) || self.has_answer() {
+            let answer = mem::take(&mut self.answer);
+            self.push(EventKind::TurnEnd(answer));
+        }
+    }
+
+    /// Ends the last turn only if it is over. Stored too early, it would never get its answer.
+    pub fn finish(&mut self) {
+        let quiet_since = |time: Timestamp| Timestamp::now().duration_since(time);
+        let is_answered = self.has_answer()
+            && match self.speech {
+                Speech::Final => true,
+                Speech::Unsure => quiet_since(self.time.min(self.modified)) > SETTLED,
+                Speech::Interim => false,
+            };
+        if is_answered || quiet_since(self.time.max(self.modified)) > ABANDONED {
+            self.end_turn();
+        }
+    }
+
+    pub fn next_entry(&mut self) -> Option<Entry> {
+        self.entries.pop_front()
+    }
+}

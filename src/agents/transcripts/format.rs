@@ -1,0 +1,51 @@
+use std::collections::HashMap;
+
+use serde::de::IgnoredAny;
+
+use crate::protocol::{Agent, parse_json};
+
+/// Whose transcript a file is, and how it is laid out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Format {
+    pub agent: Agent,
+    pub is_one_document: bool,
+}
+
+impl Format {
+    /// Tells the format from the fields at the start of a file. `None` if it is no transcript.
+    pub fn of(start: &[u8]) -> Option<Self> {
+        for line in start.split(|&byte| byte == b'\n').take(MOST_LINES) {
+            let Ok(fields) = parse_json::<HashMap<String, IgnoredAny>>(line) else { continue };
+            if fields.contains_key("text") {
+                return None;
+            }
+            if let Some(format) = Self::by_fields(|name| fields.contains_key(name)) {
+                return Some(format);
+            }
+        }
+        // A document, or a row that is longer than `start`.
+        let has = |name: &str| memchr::memmem::find(start, format!("\"{name}\":").as_bytes()).is_some();
+        Self::by_fields(has)
+            .filter(|_| has("sessionId") || has("parentUuid") || has("payload") || has("messages"))
+    }
+
+    fn by_fields(has: impl Fn(&str) -> bool) -> Option<Self> {
+        let agent = if has("projectHash") || has("$set") {
+            Agent::Gemini
+        } else if has("messages") && has("updated_at") {
+            Agent::Cline
+        } else if has("parentUuid") || has("leafUuid") || has("sessionId") {
+            Agent::Claude
+        } else if (has("payload") && has("type")) || has("record_type") || has("role") {
+            Agent::Codex
+        } else {
+            return None;
+        };
+        Some(Self {
+            agent,
+            is_one_document: matches!(agent, Agent::Gemini | Agent::Cline) && has("messages"),
+        })
+    }
+}
+
+const MOST_LINES: usize = 20;

@@ -1,0 +1,46 @@
+use crate::{
+    access::{self, Access},
+    agents::transcripts::Setting,
+    config::{Config, Home},
+    project,
+    protocol::{Agent, Operation, Project, Refusal},
+};
+
+/// Where imported memories go, and whether they may.
+pub struct Target<'a> {
+    pub home: &'a Home,
+    pub config: &'a Config,
+    /// Takes whatever names no project of its own.
+    pub project: Project,
+    /// Whether it takes all the rest too.
+    pub overrides: bool,
+}
+
+impl Target<'_> {
+    /// Refuses if the target's own project takes no memories.
+    pub fn check(&self) -> Result<(), Refusal> {
+        access::decide(self.home, self.config, &self.project, None)
+            .permit(&Operation::Import { memories: Vec::new() })
+    }
+
+    /// A project's settings hold for its memories wherever they are filed.
+    pub fn admits(&self, origin: &Project, agent: Option<Agent>) -> bool {
+        [origin, self.project_for(origin)]
+            .into_iter()
+            .all(|project| access::decide(self.home, self.config, project, agent) == Access::On)
+    }
+
+    pub fn project_for<'a>(&'a self, origin: &'a Project) -> &'a Project {
+        if self.overrides { &self.project } else { origin }
+    }
+}
+
+/// The project of a past session, if its transcript names a folder.
+pub fn project_of(setting: &Setting) -> Option<Project> {
+    Some(project::identify_past(setting.folder.as_ref()?, setting.remote_url.as_deref()))
+}
+
+/// A project without the place in it, so that all its sessions compare equal.
+pub fn whole(project: &Project) -> Project {
+    Project { branch: None, area: None, worktree: None, ..project.clone() }
+}

@@ -1,0 +1,124 @@
+//! Transcripts beside live capture, while they grow, and when they are damaged.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use tenter::{
+    agents::transcripts::{Format, Transcript},
+    protocol::{Agent, EventKind},
+};
+
+use super::{
+    import, jsonl,
+    samples::{self, ANSWER, PROMPT, TURN, claude_reply, claude_turn, claude_user, text, with},
+    texts,
+};
+use crate::support::{Sandbox, eventually};
+
+#[test]
+fn a_turn_that_was_captured_live_is_not_doubled() {
+    let sandbox = Sandbox::new();
+    let folder = &sandbox.project;
+    for (agent, start, end, rows) in [
+        ("claude", "UserPromptSubmit", "Stop", samples::claude(folder)),
+        ("codex", "UserPromptSubmit", "Stop", samples::codex(folder)),
+        ("gemini", "BeforeAgent", "AfterAgent", samples::gemini()),
+    ] {
+        let before = texts(&sandbox).len();
+        for event in [start, end] {
+            let payload = json!({
+                "hook_event_name": event, "session_id": format!("{agent}-1"), "cwd": folder,
+                "prompt": PROMPT, "last_assistant_message": ANSWER, "prompt_response": ANSWER,
+            });
+            sandbox.hook(agent, &payload);
+        }
+        eventually("the turn is stored", || texts(&sandbox).len() > before);
+        let report = import(&sandbox, jsonl(&rows));
+        assert_eq!((&report["added"], &report["known"]), (&json!(0), &json!(1)), "{agent}");
+    }
+}
+
+#[test]
+fn a_running_turn_waits_for_its_answer() {
+    for rows_of in [samples::claude, samples::codex] {
+        let sandbox = Sandbox::new();
+        let rows = rows_of(&sandbox.project);
+        for length in 2..rows.len() {
+            assert_eq!(import(&sandbox, jsonl(&rows[..length]))["added"], 0, "after {length} rows");
+        }
+        import(&sandbox, jsonl(&rows));
+        assert_eq!(texts(&sandbox), [TURN]);
+    }
+}
+
+#[test]
+fn fresh_words_with_no_stop_reason_may_not_be_the_answer() {
+    let sandbox = Sandbox::new();
+    let prompt = claude_user(&sandbox.project, "s", PROMPT.into());
+    let old = claude_reply(&sandbox.project, "s", text(ANSWER), Value::Null);
+    let fresh = with(old.clone(), "timestamp", jiff::Timestamp::now().to_string());
+    assert_eq!(import(&sandbox, jsonl(&[prompt.clone(), fresh]))["added"], 0);
+    assert_eq!(import(&sandbox, jsonl(&[prompt, old]))["added"], 1);
+}
+
+#[test]
+fn the_same_prompt_twice_is_two_turns_and_a_broken_line_costs_nothing_else() {
+    let sandbox = Sandbox::new();
+    let [first, second] = ["Not yet.", "Yes, all green."]
+        .map(|answer| claude_turn(&sandbox.project, "s", "Do the tests pass?", answer));
+    let report = import(&sandbox, format!("{{\"cut\n{first}{{\"cut\n{second}"));
+    assert_eq!((&report["added"], &report["skipped"]), (&json!(2), &json!(2)));
+    assert_eq!(sandbox.export()[1]["branch"], "fix-cart");
+}
+
+#[test]
+fn a_forgotten_turn_stays_gone_also_from_a_fork() {
+    let sandbox = Sandbox::new();
+    let rows = samples::claude(&sandbox.project);
+    import(&sandbox, jsonl(&rows));
+    sandbox.run(&["forget", sandbox.export()[0]["id"].as_str().unwrap()]);
+    let copy = |row: &Value| {
+        with(with(row.clone(), "sessionId", "fork"), "forkedFrom", json!({"sessionId": "claude-1"}))
+    };
+    for rows in [rows.iter().map(copy).collect(), rows] {
+        assert_eq!(import(&sandbox, jsonl(&rows))["forgotten"], 1);
+    }
+    assert!(texts(&sandbox).is_empty());
+}
+
+#[test]
+fn rows_of_any_shape_are_read_without_a_fault() {
+    let folder = Path::new("/shop");
+    let mut rng = fastrand::Rng::with_seed(1);
+    for (agent, rows) in [
+        (Agent::Claude, samples::claude(folder)),
+        (Agent::Codex, [samples::codex(folder), samples::old_codex(folder)].concat()),
+        (Agent::Gemini, samples::gemini()),
+        (Agent::Cline, vec![samples::cline()]),
+    ] {
+        for _ in 0..300 {
+            let mut rows: Vec<_> = (0..rows.len()).map(|_| rows[rng.usize(..rows.len())].clone()).collect();
+            rows.iter_mut().for_each(|row| damage(row, &mut rng));
+            let content = jsonl(&rows);
+            let mut transcript =
+                Transcript::new(Format { agent, is_one_document: false }, folder, content.as_bytes())
+                    .unwrap();
+            let mut is_open = false;
+            while let Some(entry) = transcript.next_entry().unwrap() {
+                let starts = matches!(entry.event.kind, EventKind::Prompt(_));
+                assert!(!(starts && is_open), "a turn was left open: {content}");
+                is_open = starts || (is_open && !matches!(entry.event.kind, EventKind::TurnEnd(_)));
+            }
+        }
+    }
+}
+
+/// Gives some of the values another type.
+fn damage(value: &mut Value, rng: &mut fastrand::Rng) {
+    match value {
+        _ if rng.u8(..25) == 0 => *value = json!([null, 1, "é", [], [[1]], {}, true])[rng.usize(..7)].clone(),
+        Value::Array(items) => items.iter_mut().for_each(|item| damage(item, rng)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| damage(field, rng)),
+        _ => {}
+    }
+}
