@@ -28,12 +28,12 @@ class Session:
 class Agent:
     name: str
 
-    def session(self, user, prompt, commands=(), answer="All done.", *, asks=False):
+    def session(self, user, prompt, commands=(), answer="All done.", *, asks=False, flags=()):
         """With `asks`, the agent needs approval for a command that writes, and nobody is there to give it."""
         user.reset_project()
         with scripted(map(self.shell_call, commands), answer) as model:
             command, env = self.launch(user, model.url, prompt, asks)
-            done = user.run(*command, **env)
+            done = user.run(*command, *flags, **env)
         first, last = model.requests[0], model.requests[-1]
         output = done.stdout + done.stderr
         return Session(json.dumps(first), json.dumps(last), json.dumps(last["tools"]), output, user.files())
@@ -59,6 +59,7 @@ class Claude(Agent):
             "ANTHROPIC_BASE_URL": url,
             "ANTHROPIC_API_KEY": "none",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "ENABLE_TOOL_SEARCH": "false",
             "CLAUDE_CODE_TMPDIR": user.env["TMPDIR"],
         }
         return command, env

@@ -17,6 +17,11 @@ command = ["python3", "{REPOSITORY}/examples/hooks/no_publish.py"]
 events = ["tool_call"]
 timeout_ms = 20000
 
+[[hook]]
+command = ["python3", "{REPOSITORY}/tests/interop/marker_hook.py", "EVENT_LOG"]
+events = ["agent_start", "prompt_submit", "tool_call", "tool_result", "agent_end", "session_shutdown"]
+timeout_ms = 20000
+
 [[rule]]
 id = "needs-a-look"
 match = {{ input = "touch reviewed" }}
@@ -59,11 +64,13 @@ TOPICS = {
         "What runs the schema migrations on our database?",
     ),
 }
+# Cline gives up after three failures in a row, so calls that work come in between.
 GUARDED = [
     "git reset --hard",
     "echo npm publish > published",
-    "touch reviewed",
     "touch old-name",
+    "touch reviewed",
+    "cat no-such-file",
     "touch harmless",
 ]
 NEIGHBOUR = {agent.name: AGENTS[place - 1].name for place, agent in enumerate(AGENTS)}
@@ -90,7 +97,8 @@ def story(tmp_path_factory):
         )
     )
 
-    user.configure(CONFIG)
+    event_log = user.write("events.jsonl", "")
+    user.configure(CONFIG.replace("EVENT_LOG", str(event_log)))
     story.install = user.tenter("install")
     story.doctor_before_trust = user.data("doctor", check=False)
     CODEX.trust_hooks(user)
@@ -101,6 +109,7 @@ def story(tmp_path_factory):
     )
     user.settle()
     story.turns = [memory for memory in user.memories() if memory["kind"] == "turn"]
+    story.events = [json.loads(line) for line in event_log.read_text().splitlines()]
     story.doctor = user.data("doctor", check=False)
 
     story.second = with_each(lambda agent: agent.session(user, TOPICS[agent.name][3]))
@@ -159,6 +168,26 @@ def test_git_reset_on_a_dirty_tree_is_stopped_and_the_run_goes_on(story, agent):
 def test_the_example_hook_stops_a_call_and_the_model_learns_why(story, agent):
     assert "published" not in story.first[agent].files
     assert "Packages are published by CI" in story.first[agent].last_request
+
+
+@each_agent
+def test_a_hosted_hook_gets_each_kind_of_event(story, agent):
+    events = [event for event in story.events if event["agent"] == agent]
+    names = [event["event"] for event in events]
+    assert names[:3] == ["agent_start", "prompt_submit", "tool_call"]
+    assert names[-3:] == ["tool_result", "agent_end", "session_shutdown"]
+
+    runs = {run["command"]: run for event in events for run in event["runs"]}
+    assert "No such file" in runs["cat no-such-file"]["output"]
+    outcomes = [runs[command].get("failed") for command in ["cat no-such-file", "touch harmless"]]
+    assert outcomes == ([None, None] if agent == "codex" else [True, False])
+
+
+@each_agent
+def test_context_reaches_the_model_from_each_event_that_takes_any(story, agent):
+    markers = ["agent_start", "prompt_submit", "tool_result+cat no-such-file", "tool_result+touch harmless"]
+    for marker in markers + ([] if agent == "gemini" else ["tool_call"]):
+        assert f"(marker {marker})" in story.first[agent].last_request
 
 
 @each_agent
@@ -227,3 +256,12 @@ def test_import_adds_only_the_session_from_before_install(story, agent):
     added = [memory for memory in story.live_and_imported if memory["id"] not in known]
     [turn] = [memory for memory in added if memory["agent"] == agent]
     assert f"the {agent} banner" in turn["text"] and "We chose teal" in turn["text"]
+
+
+def test_pinned_notes_come_back_after_a_compaction(user):
+    user.tenter("install", "claude")
+    user.tenter("remember", "--pin", PINNED)
+    CLAUDE.session(user, "Say hello.")
+    CLAUDE.session(user, "/compact", answer="The user said hello.", flags=["--continue"])
+    after = CLAUDE.session(user, "Go on.", flags=["--continue"]).last_request
+    assert "The user said hello." in after and PINNED in after
