@@ -111,7 +111,7 @@ fn gemini_fault(settings: &Value, file: &Path, folder: &Path) -> Option<Fault> {
     (trust == "DO_NOT_TRUST" && settings["security"]["folderTrust"]["enabled"] != false).then(|| {
         fault(
             "it runs no hooks in this folder, which is not trusted",
-            "start gemini here, and type /permissions",
+            "start gemini here, and type /permissions trust",
         )
     })
 }
