@@ -2,20 +2,20 @@
 
 use std::path::Path;
 
-use glob::{MatchOptions, Pattern};
 use serde_json::Value;
 
 use super::{
     pattern::{args_match, name_matches, statement_matches},
     rulebook::Active,
-    scene::{Scene, Target, covers},
+    scene::Scene,
     statements,
     subject::{Subject, Subjects},
+    target::Target,
 };
 use crate::{
     config::{Effect, Glob, Matcher},
     protocol::{ToolCall, ToolKind},
-    shell::{Command, Host, options, path},
+    shell::{Command, Host, options},
 };
 
 pub struct Hit<'a> {
@@ -155,43 +155,8 @@ fn fits_whole_subject(exception: &Matcher, scene: &Scene, subject: &Subject) -> 
 fn fits_target(matcher: &Matcher, scene: &Scene, target: &Target, overlaps: bool) -> bool {
     (matcher.effect.is_empty() || matcher.effect.contains(&target.effect))
         && (matcher.place.is_empty() || matcher.place.contains(&scene.place(target)))
-        && any(&matcher.paths, |globs| globs.split('|').any(|glob| fits_path(glob, scene, target, overlaps)))
+        && any(&matcher.paths, |globs| globs.split('|').any(|glob| target.fits(glob, scene, overlaps)))
         && matcher
             .exists
             .is_none_or(|wanted| wanted == (target.host == Host::Local && Path::new(&target.path).exists()))
-}
-
-fn fits_path(glob: &str, scene: &Scene, target: &Target, overlaps: bool) -> bool {
-    let (base, rest) = match glob.strip_prefix('~') {
-        Some(rest) => (scene.home.as_str(), rest.trim_start_matches('/')),
-        None if glob.starts_with('/') => ("/", glob.trim_start_matches('/')),
-        None if glob.trim_end_matches('/').contains('/') => {
-            (scene.project.as_str(), glob.trim_start_matches("./"))
-        }
-        None => {
-            let (name, glob) = (path::name(&target.path), glob.trim_end_matches('/'));
-            return name_matches(glob, name) || (overlaps && covers(name, glob));
-        }
-    };
-    let whole = path::resolve(base, rest);
-    let folder = whole.strip_suffix("/**").or(glob.ends_with('/').then_some(&whole));
-    // Removing or moving a folder takes along what is in it.
-    let takes_all = matches!(target.effect, Effect::Delete | Effect::Move) || !path::is_plain(&target.path);
-    if overlaps && takes_all && covers(&target.path, folder.unwrap_or(&whole)) {
-        return true;
-    }
-    let fits = |file: &Path| {
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        let glob = folder.unwrap_or(&whole);
-        let (base, rest) = glob.strip_prefix(base).map_or(("", glob), |rest| (base, rest));
-        match file.to_str().and_then(|file| file.strip_prefix(base)) {
-            Some(file) if path::is_plain(rest) => file == rest,
-            Some(file) => Pattern::new(rest).is_ok_and(|glob| glob.matches_with(file, options)),
-            None => false,
-        }
-    };
-    Path::new(crate::text::head(&target.path, 4096))
-        .ancestors()
-        .take(if folder.is_some() { usize::MAX } else { 1 })
-        .any(fits)
 }

@@ -1,7 +1,7 @@
 //! Rules and verdicts for tool calls, decided in the process that got the event.
 //!
 //! A call becomes subjects (`subject`): the call itself, and each command that it would run, with the paths that
-//! it touches (`effects`) and where those lie (`scene`). `verdict` holds the rules against them, and writes
+//! it touches (`effects`) and where those lie (`places`). `verdict` holds the rules against them, and writes
 //! nothing. This file adds what is kept on disk: the user's grants, and the log.
 
 mod builtin;
@@ -11,12 +11,14 @@ mod grants;
 pub mod log;
 mod matching;
 mod pattern;
+mod places;
 mod repository;
 mod rewrite;
 mod rulebook;
 mod scene;
 mod statements;
 mod subject;
+mod target;
 mod verdict;
 
 use std::path::Path;

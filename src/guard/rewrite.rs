@@ -26,10 +26,14 @@ pub fn apply(active: &Active<'_>, scene: &Scene, call: &ToolCall) -> Result<Opti
     let names_commands = matching::all_hits(active, &Subjects::of(call, scene))
         .iter()
         .all(|hit| hit.subject.command.is_some());
+    let places = call.commands.iter().flat_map(|line| rewrite.from.0.find_iter(line));
+    if places.take(PLACE_LIMIT + 1).count() > PLACE_LIMIT {
+        return Err(CANNOT);
+    }
     let mut in_input = strings(&mut new.input, None);
-    for line in &mut new.commands {
+    for line in new.commands.iter_mut().filter(|line| rewrite.from.0.is_match(line)) {
         let changed =
-            if names_commands { in_commands(active, rewrite, scene, call, line)? } else { replace_all(line) };
+            if names_commands { in_commands(active, rewrite, scene, call, line) } else { replace_all(line) };
         if changed != *line {
             // An agent may give the command as a list of words, which has no such string.
             let position = in_input.iter().position(|text| *text == line).ok_or(CANNOT)?;
@@ -41,14 +45,8 @@ pub fn apply(active: &Active<'_>, scene: &Scene, call: &ToolCall) -> Result<Opti
 }
 
 /// Replaces only where that changes a command that the rule matches, and so not in a message or a comment.
-fn in_commands(
-    active: &Active<'_>,
-    rewrite: &Rewrite,
-    scene: &Scene,
-    call: &ToolCall,
-    line: &str,
-) -> Result<String, &'static str> {
-    let places: Vec<_> = rewrite.from.0.captures_iter(line).take(PLACE_LIMIT + 1).collect();
+fn in_commands(active: &Active<'_>, rewrite: &Rewrite, scene: &Scene, call: &ToolCall, line: &str) -> String {
+    let places: Vec<_> = rewrite.from.0.captures_iter(line).collect();
     let mut trial = call.clone();
     let mut matched_in = |line: String| -> Vec<Option<Command>> {
         trial.commands = vec![line];
@@ -56,9 +54,7 @@ fn in_commands(
         matching::all_hits(active, &subjects).iter().map(|hit| hit.subject.command.clone()).collect()
     };
     let before = matched_in(line.to_owned());
-    if places.len() > PLACE_LIMIT && !before.is_empty() {
-        return Err(CANNOT);
-    }
+
     let mut changed = line.to_owned();
     for place in places.iter().rev() {
         let Some(range) = place.get(0).map(|whole| whole.range()) else { continue };
@@ -68,7 +64,7 @@ fn in_commands(
             changed.replace_range(range, &replacement);
         }
     }
-    Ok(changed)
+    changed
 }
 
 /// The strings in `value`; only those under the key `field` if there is one.

@@ -1,5 +1,7 @@
 //! Cuts SQL, or code for a database shell, into statements of words. Strings and comments are only data.
 
+use crate::shell::split_quoted;
+
 /// What a statement does shows at its start; of the rest, only a `where` matters.
 const WORD_LIMIT: usize = 512;
 /// Stands for any quoted text.
@@ -46,13 +48,7 @@ fn next_word<'a>(text: &mut &'a str) -> Option<&'a str> {
         } else if text.starts_with("/*") {
             *text = text.split_once("*/").map_or("", |(_, after)| after);
         } else if matches!(first, '\'' | '"' | '`') {
-            let mut escaped = false;
-            let end = rest.find(|character| {
-                let closes = character == first && !escaped;
-                escaped = character == '\\' && !escaped;
-                closes
-            });
-            *text = end.map_or("", |end| &rest[end + 1..]);
+            *text = split_quoted(rest, &text[..1]).map_or("", |(_, after)| after);
             return Some(STRING);
         } else {
             let length = text.find(|character: char| !character.is_alphanumeric() && character != '_');

@@ -2,10 +2,7 @@
 
 use std::{borrow::Cow, cell::OnceCell};
 
-use super::{
-    effects,
-    scene::{Scene, Target},
-};
+use super::{effects, scene::Scene, target::Target};
 use crate::{
     config::{Effect, Unreadable},
     protocol::{ToolCall, ToolKind},
@@ -44,8 +41,8 @@ impl<'a> Subjects<'a> {
         let (named, changed): (Vec<_>, _) = files.partition(|target| target.effect == Effect::Read);
         let mut all = vec![Subject { changed, named: named.into(), ..Subject::default() }];
         let start = Start { folder: &scene.folder, project: &scene.project, home: &scene.home };
-        for (line, text) in call.commands.iter().enumerate() {
-            let (line, script) = (Some(line), shell::read(text, start));
+        for (line, script) in shell::read(&call.commands, start).into_iter().enumerate() {
+            let line = Some(line);
             all.extend(script.commands.into_iter().map(|command| Subject {
                 line,
                 changed: targets(&command, effects::changed(&command)),

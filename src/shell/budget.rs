@@ -1,4 +1,4 @@
-//! The limits on reading one command line.
+//! The limits on reading the command lines of one call.
 
 use super::Gap;
 
@@ -11,17 +11,26 @@ pub const CODE_LIMIT: usize = 128 * 1024;
 pub struct Budget {
     steps: usize,
     bytes: usize,
+    spent: bool,
 }
 
 impl Budget {
     pub fn new(text_length: usize) -> Self {
-        Self { steps: 200_000, bytes: 4 * 1024 * 1024 + 12 * text_length }
+        Self { steps: 200_000, bytes: 4 * 1024 * 1024 + 12 * text_length, spent: false }
     }
 
     pub fn spend(&mut self, steps: usize, bytes: usize) -> Result<(), Gap> {
-        self.steps = self.steps.checked_sub(steps).ok_or(Gap::TooComplex)?;
-        self.bytes = self.bytes.checked_sub(bytes).ok_or(Gap::TooComplex)?;
+        self.spent |= steps > self.steps || bytes > self.bytes;
+        if self.spent {
+            return Err(Gap::TooComplex);
+        }
+        self.steps -= steps;
+        self.bytes -= bytes;
         Ok(())
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.spent
     }
 
     /// Pays for a copy of these words.

@@ -6,9 +6,9 @@ use super::{
     Gap, Host, Lines, UNKNOWN, UNSET,
     mask::Piece,
     path,
+    reader::Reader,
     syntax::{expand_braces, product},
     unknown,
-    walk::Reader,
 };
 
 /// Marks where the shell splits an unquoted value. No argument can hold it.
@@ -18,7 +18,7 @@ impl Reader<'_> {
     /// The arguments that a word becomes.
     pub fn words(&mut self, word: &str) -> Result<Vec<String>, Gap> {
         let mut words = Vec::new();
-        for word in expand_braces(word, &mut self.budget)? {
+        for word in expand_braces(word, self.budget)? {
             for value in self.expand(&word, true)? {
                 if !value.contains(SPLIT) {
                     words.push(value);
@@ -50,17 +50,17 @@ impl Reader<'_> {
             let mut tails = self.piece(&piece)?;
             if splits && matches!(*piece, Piece::Variable { .. } | Piece::Commands(_)) {
                 let split = |tail: &String| match tail.as_str() {
-                    "" if word.chars().count() == 1 => SPLIT.to_owned(),
+                    "" if word.len() == character.len_utf8() => SPLIT.to_owned(),
                     _ => tail.replace([' ', '\t', '\n'], SPLIT),
                 };
                 tails = tails.iter().map(split).collect();
             }
             if !plain.is_empty() {
-                values = product(values, &[std::mem::take(&mut plain)], &mut self.budget)?;
+                values = product(values, &[std::mem::take(&mut plain)], self.budget)?;
             }
-            values = product(values, &tails, &mut self.budget)?;
+            values = product(values, &tails, self.budget)?;
         }
-        product(values, &[plain], &mut self.budget)
+        product(values, &[plain], self.budget)
     }
 
     /// What the start of a word such as `~/x` or `of=~/x` stands for, and the rest.
@@ -72,7 +72,8 @@ impl Reader<'_> {
             _ if !before.is_empty() && !before.strip_suffix('=').is_some_and(is_name) => None,
             "" => self.variable("HOME").and_then(|home| home.first().cloned()),
             "+" => Some(self.shell.folder.clone()),
-            _ => is_name(user).then(|| path::resolve(self.start.home, &format!("../{user}"))),
+            _ if user == path::name(self.start.home) => Some(self.start.home.to_owned()),
+            _ => is_name(user).then(|| format!("/home/{user}")),
         };
         folder.map_or((String::new(), word), |folder| (format!("{before}{folder}"), rest))
     }
@@ -83,7 +84,7 @@ impl Reader<'_> {
             Piece::Quoted(pieces) => {
                 let mut values = vec![String::new()];
                 for piece in pieces {
-                    values = product(values, &self.piece(piece)?, &mut self.budget)?;
+                    values = product(values, &self.piece(piece)?, self.budget)?;
                 }
                 Ok(values.into())
             }

@@ -92,10 +92,10 @@ impl<'a> Filters<'a> {
                     passed.append(&mut names);
                     Some(given.to_vec())
                 }
+                // What two tests have in common is not worked out.
                 _ => self
                     .primary(word, &names)
-                    .filter(|_| word.ends_with("name") || names == ["*"])
-                    .map(|name| vec![name]),
+                    .map(|name| vec![if names == ["*"] { name } else { UNKNOWN.to_owned() }]),
             };
             if let Some(narrowed) = narrowed.filter(|_| !negated) {
                 names = narrowed;

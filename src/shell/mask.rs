@@ -28,7 +28,10 @@ pub enum Piece {
 
 /// The pieces of one command line. Their masks are Unicode's last private-use characters.
 #[derive(Default)]
-pub struct Masks(Vec<Rc<Piece>>);
+pub struct Masks {
+    pieces: Vec<Rc<Piece>>,
+    expansions: usize,
+}
 
 const FIRST_MASK: u32 = 0xf0000;
 /// A longer here-document is taken as it stands, unless it runs commands.
@@ -41,12 +44,12 @@ impl Masks {
     }
 
     pub fn piece(&self, mask: char) -> Option<Rc<Piece>> {
-        self.0.get(u32::from(mask).checked_sub(FIRST_MASK)? as usize).cloned()
+        self.pieces.get(u32::from(mask).checked_sub(FIRST_MASK)? as usize).cloned()
     }
 
     fn add(&mut self, piece: Piece) -> Result<char, Gap> {
-        let mask = char::from_u32(FIRST_MASK + self.0.len() as u32).ok_or(Gap::TooComplex)?;
-        self.0.push(Rc::new(piece));
+        let mask = char::from_u32(FIRST_MASK + self.pieces.len() as u32).ok_or(Gap::TooComplex)?;
+        self.pieces.push(Rc::new(piece));
         Ok(mask)
     }
 }
@@ -91,7 +94,7 @@ impl<'a> Scanner<'a> {
                 '\n' => {
                     flat.push('\n');
                     for document in mem::take(&mut documents) {
-                        self.masks.0[document.slot] = Rc::new(self.body(&document, nested)?);
+                        self.masks.pieces[document.slot] = Rc::new(self.body(&document, nested)?);
                     }
                 }
                 '<' if flat.ends_with('<') => return Err(Gap::Syntax),
@@ -122,7 +125,7 @@ impl<'a> Scanner<'a> {
                 self.rest = rest;
                 Piece::Literal(text.to_owned())
             }
-            '$' if self.eat("'") => Piece::Literal(unescape(self.escaped_until('\'')?)),
+            '$' if self.eat("'") => Piece::Literal(unescape(self.escaped_until("'")?)),
             '"' => Piece::Quoted(self.interpolated(true)?),
             '$' if self.eat("\"") => Piece::Quoted(self.interpolated(true)?),
             '$' | '`' => self.expansion(character)?,
@@ -135,7 +138,7 @@ impl<'a> Scanner<'a> {
     /// Text in which only `$`, backticks and some escapes count, up to the closing quote or the end.
     fn interpolated(&mut self, quoted: bool) -> Result<Vec<Piece>, Gap> {
         let (mut pieces, mut text) = (Vec::new(), String::new());
-        while pieces.len() < CODE_LIMIT {
+        loop {
             text.push_str(self.take_until(|character| matches!(character, '"' | '\\' | '$' | '`')));
             match self.next() {
                 None if quoted => return Err(Gap::Syntax),
@@ -152,17 +155,17 @@ impl<'a> Scanner<'a> {
                 }
             }
         }
-        Err(Gap::TooComplex)
     }
 
     /// What follows a `$` or a backtick.
     fn expansion(&mut self, opener: char) -> Result<Piece, Gap> {
-        if self.depth >= DEPTH_LIMIT {
+        self.masks.expansions += 1;
+        if self.depth >= DEPTH_LIMIT || self.masks.expansions > CODE_LIMIT {
             return Err(Gap::TooComplex);
         }
         self.depth += 1;
         let piece = if opener == '`' {
-            let text = self.escaped_until('`')?.replace("\\`", "`").replace("\\$", "$").replace("\\\\", "\\");
+            let text = self.escaped_until("`")?.replace("\\`", "`").replace("\\$", "$").replace("\\\\", "\\");
             Piece::Commands(self.within(&text).commands(false)?)
         } else if self.eat("(") {
             match self.arithmetic()? {
@@ -216,7 +219,7 @@ impl<'a> Scanner<'a> {
             character == '\n' || (!quoted && ends_word(character))
         });
         let bare = tag.replace(['\'', '"', '\\'], "");
-        Document { slot: self.masks.0.len(), expands: bare == tag, tag: bare, indented }
+        Document { slot: self.masks.pieces.len(), expands: bare == tag, tag: bare, indented }
     }
 
     fn body(&mut self, document: &Document, nested: bool) -> Result<Piece, Gap> {
@@ -243,15 +246,10 @@ impl<'a> Scanner<'a> {
         Scanner { rest: text, masks: self.masks, depth: self.depth }
     }
 
-    /// The text up to a `closer` that no backslash escapes.
-    fn escaped_until(&mut self, closer: char) -> Result<&'a str, Gap> {
-        let mut escaped = false;
-        let text = self.take_until(|character| {
-            let closes = character == closer && !escaped;
-            escaped = character == '\\' && !escaped;
-            closes
-        });
-        self.next().map(|_| text).ok_or(Gap::Syntax)
+    fn escaped_until(&mut self, closer: &str) -> Result<&'a str, Gap> {
+        let text;
+        (text, self.rest) = super::split_quoted(self.rest, closer).ok_or(Gap::Syntax)?;
+        Ok(text)
     }
 
     fn take_until(&mut self, stops: impl FnMut(char) -> bool) -> &'a str {

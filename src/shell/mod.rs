@@ -5,12 +5,15 @@
 //! Globs are never expanded: a word such as `./**/*.o` stands for all the files that it would name.
 
 mod budget;
+mod each;
 mod expand;
 mod find;
+mod inline;
 mod mask;
 pub mod options;
 mod output;
 pub mod path;
+mod reader;
 mod run;
 mod syntax;
 mod walk;
@@ -75,14 +78,31 @@ pub enum Gap {
     TooComplex,
 }
 
-/// Reads a command line, in time and memory that are bounded by its length.
-pub fn read(text: &str, start: Start<'_>) -> Script {
-    walk::Reader::new(start, text.len()).read(text)
+/// Reads the command lines of one call, in time and memory that are bounded by their length. The list ends with
+/// the line that uses up the budget.
+pub fn read(lines: &[String], start: Start<'_>) -> Vec<Script> {
+    let mut budget = budget::Budget::new(lines.iter().map(String::len).sum());
+    let mut scripts: Vec<Script> = Vec::new();
+    for line in lines {
+        scripts.push(reader::Reader::new(start, &mut budget).read(line));
+        if budget.is_spent() {
+            break;
+        }
+    }
+    scripts
 }
 
 /// A word or path as people should see it.
 pub fn display(word: &str) -> String {
     word.replace(UNKNOWN, "…").replace(UNSET, "$…")
+}
+
+/// The text before and after the first `closer` that no backslash escapes.
+pub fn split_quoted<'a>(text: &'a str, closer: &str) -> Option<(&'a str, &'a str)> {
+    let is_escaped =
+        |end: usize| text[..end].bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1;
+    let (end, _) = text.match_indices(closer).find(|(end, _)| !is_escaped(*end))?;
+    Some((&text[..end], &text[end + closer.len()..]))
 }
 
 fn unknown() -> Lines {

@@ -5,6 +5,11 @@ pub fn is_one_of(name: &str, names: &str) -> bool {
     !name.is_empty() && names.as_bytes().split(|byte| *byte == b'|').any(|listed| listed == name.as_bytes())
 }
 
+/// `python3.13` is `python`.
+pub fn without_version(program: &str) -> &str {
+    program.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.')
+}
+
 pub fn is_option(arg: &str) -> bool {
     arg.len() > 1 && arg.starts_with('-')
 }

@@ -6,8 +6,9 @@ use super::{
     Lines, UNKNOWN,
     mask::unescape,
     options::{self, has},
-    path, unknown,
-    walk::{Printed, Reader},
+    path,
+    reader::{Printed, Reader},
+    unknown,
 };
 
 impl Reader<'_> {
@@ -64,7 +65,15 @@ impl Reader<'_> {
                 .iter()
                 .map(|spec| format!("{}{spec}", if spec.starts_with('*') { "**/" } else { "" }))
                 .collect(),
-            ("docker" | "podman", ["ps"] | ["container", "ls"]) if !has(args, "-f|--filter") => {
+            ("redis-cli", [.., "keys" | "KEYS", "*"]) => one("*".to_owned()),
+            ("redis-cli", _)
+                if has(args, "--scan") && options::values(args, "--pattern").all(|keys| keys == "*") =>
+            {
+                one("*".to_owned())
+            }
+            ("docker" | "podman", ["ps" | "images"] | ["container" | "image", "ls"])
+                if !has(args, "-f|--filter") =>
+            {
                 one("*".to_owned())
             }
             _ => unknown(),
@@ -89,7 +98,8 @@ fn printf(format: &str, values: &[&str]) -> String {
 }
 
 fn keeps_all_names(script: &str) -> bool {
-    script.replace('\\', "").contains("??") || script.starts_with("{print") || script.starts_with("{ print")
+    script.replace('\\', "").contains("??")
+        || ["{print", "{ print", "s/^", "s/..."].iter().any(|start| script.starts_with(start))
 }
 
 /// What is left of a listing after a filter: it names some files of the same folders, no longer all.

@@ -5,16 +5,15 @@ use std::{path::Path, rc::Rc};
 use brush_parser::ast::{self, AssignmentName, AssignmentValue, CommandPrefixOrSuffixItem as Item};
 
 use super::{
-    Gap, Host, Lines, UNKNOWN, UNSET, find,
+    Gap, Host, Lines, UNKNOWN, UNSET, inline,
     options::{self, is_one_of},
-    path, unknown,
-    walk::{Printed, Reader},
+    path,
+    reader::{Printed, Reader},
+    unknown,
     wrappers::{self, Inner, Wrapped},
 };
 
 const SHELLS: &str = "sh|bash|zsh|dash|ksh|ash|fish";
-const XARGS_VALUED: &str =
-    "-I|-J|-n|-L|-P|-d|-s|-E|-a|-j|--max-args|--max-procs|--delimiter|--arg-file|--jobs";
 
 impl Reader<'_> {
     pub fn simple(&mut self, simple: &ast::SimpleCommand, input: &Lines) -> Printed {
@@ -68,7 +67,7 @@ impl Reader<'_> {
         let mut values = before.to_vec();
         match &assignment.value {
             AssignmentValue::Scalar(word) if assignment.append => {
-                values = super::syntax::product(values, &self.value(&word.value)?, &mut self.budget)?;
+                values = super::syntax::product(values, &self.value(&word.value)?, self.budget)?;
             }
             AssignmentValue::Scalar(word) => values = self.value(&word.value)?,
             AssignmentValue::Array(elements) => {
@@ -77,6 +76,7 @@ impl Reader<'_> {
                 }
             }
         }
+        self.budget.copy(if exports { &self.shell.env } else { &[] })?;
         self.set(name, values.into(), exports);
         Ok(())
     }
@@ -89,7 +89,7 @@ impl Reader<'_> {
         self.shell.variables.insert(name.to_owned(), values);
     }
 
-    fn run(&mut self, words: &[String], input: &Lines) -> Printed {
+    pub fn run(&mut self, words: &[String], input: &Lines) -> Printed {
         // As in `$SUDO rm …`.
         let words = &words[words.iter().take_while(|word| *word == UNSET).count()..];
         let Some((first, args)) = words.split_first() else { return Ok(Lines::default()) };
@@ -100,7 +100,9 @@ impl Reader<'_> {
         if program == "git" {
             return self.git(args, input);
         }
-        self.record(program, args, input)?;
+        // As in `psql -f fix.sql`.
+        let script = options::values(args, "-f|--file").find_map(|file| self.written(file));
+        self.record(program, args, script.as_ref().unwrap_or(input))?;
         if first.contains('/') && self.written(first).is_some_and(|lines| is_shell_script(&lines)) {
             return self.subshell(|reader| reader.script_file(words, input));
         }
@@ -136,7 +138,12 @@ impl Reader<'_> {
                 self.nested(|reader| reader.enter(wrapped, input))
             }
             Some(wrapped) => self.subshell(|reader| reader.enter(wrapped, input)),
-            None => self.output(program, args, input),
+            None => {
+                for call in inline::calls(program, args, input) {
+                    self.subshell(|reader| reader.run(&call, &Lines::default()))?;
+                }
+                self.output(program, args, input)
+            }
         }
     }
 
@@ -229,60 +236,10 @@ impl Reader<'_> {
     }
 
     pub fn written(&self, file: &str) -> Option<Lines> {
+        if self.files.is_empty() {
+            return None;
+        }
         self.files.get(&path::resolve(&self.shell.folder, file)).cloned()
-    }
-
-    fn search(&mut self, program: &str, args: &[String]) -> Printed {
-        let search = match program {
-            "find" | "gfind" => find::find(args, &mut self.budget)?,
-            _ => find::fd(args),
-        };
-        let mut printed = search.printed;
-        for (template, paths) in search.actions {
-            printed.extend_from_slice(&self.for_each(&template, "{}", &paths)?);
-        }
-        Ok(printed.into())
-    }
-
-    fn xargs(&mut self, program: &str, args: &[String], input: &Lines) -> Printed {
-        let (flags, command) = options::split_leading(args, XARGS_VALUED);
-        let listed = command.iter().position(|word| word == ":::");
-        let (command, listed) = command.split_at(listed.unwrap_or(command.len()));
-        let attached = flags.iter().find_map(|flag| flag.strip_prefix("-I").filter(|rest| !rest.is_empty()));
-        let placeholder =
-            attached.or_else(|| options::values(flags, "-I|-J|--replace").next()).unwrap_or("{}");
-        let replaces = command.iter().any(|word| word.contains(placeholder));
-        let keeps_spaces = replaces || options::has(flags, "-0|-d|--null");
-        let mut items: Vec<String> = listed.iter().skip(1).cloned().collect();
-        for item in input.iter().flat_map(|text| text.split(|at| at == '\n' || (at == ' ' && !keeps_spaces)))
-        {
-            self.budget.spend(1, 0)?;
-            items.extend((!item.is_empty()).then(|| item.to_owned()));
-        }
-        if items.is_empty() {
-            items.push(UNKNOWN.to_owned());
-        }
-        match command {
-            [] => Ok(items.into()),
-            [text] if program == "parallel" && replaces => {
-                self.for_each(&["sh".into(), "-c".into(), text.clone()], placeholder, &items)
-            }
-            _ if replaces => self.for_each(command, placeholder, &items),
-            _ => self.subshell(|reader| reader.run(&[command, &items].concat(), &Lines::default())),
-        }
-    }
-
-    /// Runs `template` once for each item, with the item in place of `placeholder`.
-    fn for_each(&mut self, template: &[String], placeholder: &str, items: &[String]) -> Printed {
-        let mut printed = Vec::new();
-        for item in items {
-            let places: usize = template.iter().map(|word| word.matches(placeholder).count()).sum();
-            self.budget.spend(0, places.saturating_mul(item.len()))?;
-            self.budget.copy(template)?;
-            let words: Vec<String> = template.iter().map(|word| word.replace(placeholder, item)).collect();
-            printed.extend_from_slice(&self.subshell(|reader| reader.run(&words, &Lines::default()))?);
-        }
-        Ok(printed.into())
     }
 }
 

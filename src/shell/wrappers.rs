@@ -21,8 +21,7 @@ pub enum Inner<'a> {
 }
 
 pub fn peel<'a>(program: &str, args: &'a [String]) -> Option<Wrapped<'a>> {
-    // `python3.13` is `python`.
-    let program = program.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    let program = options::without_version(program);
     WRAPPERS
         .iter()
         .filter(|wrapper| is_one_of(program, wrapper.programs))

@@ -85,7 +85,7 @@ fn file_tools_get_path_rules() {
 fn paths_are_resolved_against_the_event_not_the_process() {
     let mut guarded = Guarded::new("");
     let deep = guarded.sandbox.folder("blog/posts");
-    guarded.sandbox.folder("blog/.git");
+    guarded.sandbox.git(deep.parent().unwrap(), "init -q");
     let mut stops = |command| objects(&guarded.worker.event(&Session::new("two", &deep).shell_call(command)));
     assert!(stops("rm -rf ~/shop/src") && stops("rm -rf ../*"));
     assert!(!stops("rm -rf *") && !stops("rm -rf ~/blog/drafts"));

@@ -17,7 +17,7 @@ const PARTS: &[&str] = &[
     "if ", "then ", "else ", "fi", "for x in ", "while ", "do ", "done", "case x in ", "a) ", ";;", "esac", "function f ", "f() ", "f ",
     "time ", "coproc ", "select ", "eval ", "bash -c ", "sh", "sudo ", "xargs ", "-I", "{}", "find ", "-exec ", "-name ", "-o ", "-delete ",
     "rm -rf ", "cd ", "git ", "checkout ", "-C ", "--", "-", "psql -c ", "drop table", "/*", "echo ", "printf ", "%s", "cat ", "tee ", "cp ",
-    "mv ", "chmod ", "read x", "shift", "ssh ", "/", ".", "=", "99999999999999999999", "1", "é", "\0", "\r", "\t", "\u{f0000}", "\u{fffb}", "\u{fffc}",
+    "python -c ", "os.system(", "mv ", "chmod ", "read x", "shift", "ssh ", "/", ".", "=", "99999999999999999999", "1", "é", "\0", "\r", "\t", "\u{f0000}", "\u{fffb}", "\u{fffc}",
 ];
 
 fn verdict(command: &str) -> Verdict {
@@ -118,6 +118,8 @@ fn too_much_code_asks_for_review() {
     let mut guarded = Guarded::new("");
     assert!(!guarded.stops(&"echo \"step $n\" >> log.txt\n".repeat(2000)));
     assert!(reason(&guarded.shell(&"true; ".repeat(100_000))).contains("shell.too-complex"));
+    let many = serde_json::json!({"commands": vec!["true"; 100_000]});
+    assert!(reason(&guarded.tool("run_commands", many)).contains("shell.too-complex"));
 }
 
 #[test]

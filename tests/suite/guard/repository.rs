@@ -17,7 +17,7 @@ fn write(guarded: &Guarded, text: &str) {
 #[test]
 fn its_rules_apply_from_a_subfolder_and_without_a_restart() {
     let mut guarded = Guarded::new("");
-    guarded.sandbox.folder("shop/.git");
+    guarded.sandbox.git(&guarded.sandbox.project, "init -q");
     assert!(!guarded.stops("./deploy.sh"));
     write(&guarded, &format!("\u{feff}{}", NO_DEPLOY.replace('\n', "\r\n")));
     let inner = Session::new("two", &guarded.sandbox.folder("shop/api"));
