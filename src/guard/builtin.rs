@@ -28,8 +28,9 @@ const fn family(toml: &'static str, programs: &'static str) -> Family {
     Family { toml, programs, is_general: false }
 }
 
-const FAMILIES: [Family; 9] = [
-    Family { is_general: true, ..family(include_str!("builtin/files.toml"), "tenter|chmod") },
+const FAMILIES: [Family; 10] = [
+    Family { is_general: true, ..family(include_str!("builtin/files.toml"), "tenter|chmod|dd") },
+    family(include_str!("builtin/packages.toml"), "npm|pnpm|yarn|bun|make|just"),
     family(include_str!("builtin/git.toml"), "git|git-filter-repo"),
     family(
         include_str!("builtin/database.toml"),
@@ -43,7 +44,7 @@ const FAMILIES: [Family; 9] = [
         include_str!("builtin/frameworks.toml"),
         "prisma|rails|rake|manage.py|django-admin|django|artisan|ace|console|alembic|flask|sequelize|sequelize-cli|\
          typeorm|typeorm-ts-node-commonjs|mikro-orm|knex|drizzle-kit|mix|dotnet|dotnet-ef|diesel|sqlx|flyway|mvn|mvnw|\
-         gradle|gradlew|liquibase|dbmate|migrate|goose|atlas|supabase|wp|drush|npm|pnpm|yarn|bun|make|just",
+         gradle|gradlew|liquibase|dbmate|migrate|goose|atlas|supabase|wp|drush",
     ),
     family(
         include_str!("builtin/cloud.toml"),
@@ -51,8 +52,7 @@ const FAMILIES: [Family; 9] = [
     ),
     family(
         include_str!("builtin/hosting.toml"),
-        "gh|glab|heroku|fly|flyctl|vercel|netlify|railway|firebase|wrangler|supabase|pscale|turso|neonctl|neon|npm|\
-         vault",
+        "gh|glab|heroku|fly|flyctl|vercel|netlify|railway|firebase|wrangler|supabase|pscale|turso|neonctl|neon|vault",
     ),
     family(
         include_str!("builtin/infrastructure.toml"),

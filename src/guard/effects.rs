@@ -140,7 +140,7 @@ fn names_files(command: &Command, word: &str) -> bool {
     let is_branch = || exists(command, &format!(".git/refs/heads/{word}"));
     word.contains('*')
         || word.ends_with('/')
-        || word == "."
+        || word.starts_with('.')
         || ((is_file_name || exists(command, word)) && !is_branch())
 }
 

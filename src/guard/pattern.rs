@@ -6,7 +6,7 @@ use crate::shell::options;
 
 /// Whether `name` is one of `a|b*`.
 pub fn name_matches(names: &str, name: &str) -> bool {
-    names.split('|').any(|pattern| wildcard_matches(pattern, name, true))
+    term_matches(names, name, true)
 }
 
 /// Whether a command's arguments fit a pattern such as `push -f|--force !--dry-run`.
@@ -15,6 +15,11 @@ pub fn name_matches(names: &str, name: &str) -> bool {
 /// follows an option may be that option's value, and so may be passed over.
 pub fn args_match(pattern: &str, args: &[String]) -> bool {
     let is_ordered = |term: &&str| !term.starts_with(['-', '!']);
+    // Most patterns fail at their first word.
+    let first = pattern.split_whitespace().next().filter(|term| is_ordered(term) && *term != "...");
+    if first.is_some_and(|term| !args.iter().any(|arg| name_matches(term, arg))) {
+        return false;
+    }
     let (mut after_option, mut options_ended) = (false, false);
     let operands = args.iter().filter_map(|arg| {
         let is_option = !options_ended && options::is_option(arg);

@@ -30,7 +30,8 @@ const TOOL_OUTPUT: &str = "node_modules|__pycache__|.pytest_cache|.mypy_cache|.r
 /// Names that mean build output only within some project.
 const BUILD_OUTPUT: &str = "build|dist|target|out|coverage|.venv|venv";
 /// The parts of `.git` that can't be made again.
-const HISTORY: [&str; 6] = ["objects", "refs", "logs", "HEAD", "packed-refs", "index"];
+const HISTORY: [&str; 8] =
+    ["objects", "refs/heads", "refs/tags", "refs/stash", "logs", "HEAD", "packed-refs", "index"];
 const SOURCE_EXTENSIONS: &str = "py|rs|go|ts|tsx|js|jsx|java|kt|rb|php|c|cc|cpp|h|cs|swift|vue";
 
 impl Scene {
@@ -91,9 +92,10 @@ impl Scene {
             }
         }
         let is_history = |part: &&str| covers(file, &format!("{}/.git/{part}", self.project));
-        let in_objects =
-            rest.starts_with(".git/objects/") && !rest.ends_with(".lock") && !rest.contains("tmp");
-        Some(if in_objects || HISTORY.iter().any(is_history) {
+        let in_git =
+            rest.strip_prefix(".git/").filter(|rest| !rest.ends_with(".lock") && !rest.contains("tmp"));
+        let in_history = |rest| HISTORY.iter().any(|part| below(rest, part).is_some());
+        Some(if in_git.is_some_and(in_history) || HISTORY.iter().any(is_history) {
             Place::Repository
         } else if rest.strip_prefix("**/*.").is_some_and(|extension| is_one_of(extension, SOURCE_EXTENSIONS))
         {

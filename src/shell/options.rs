@@ -2,7 +2,9 @@
 
 /// Whether `name` is in a list of names.
 pub fn is_one_of(name: &str, names: &str) -> bool {
-    !name.is_empty() && names.as_bytes().split(|byte| *byte == b'|').any(|listed| listed == name.as_bytes())
+    !name.is_empty()
+        && names.contains(name)
+        && names.as_bytes().split(|byte| *byte == b'|').any(|listed| listed == name.as_bytes())
 }
 
 /// `python3.13` is `python`.

@@ -60,6 +60,7 @@ impl Reader<'_> {
             ("git", ["rev-parse"]) if has(args, "--show-toplevel") => one(self.start.project.to_owned()),
             ("git", ["rev-parse"]) if has(args, "--git-dir") => one(format!("{}/.git", self.start.project)),
             ("git", ["ls-files", ..]) if has(args, "-i|--ignored|-d|--deleted") => unknown(),
+            ("git", ["diff", ..]) if has(args, "--name-only") => one(format!("./**/{UNKNOWN}")),
             ("git", ["ls-files"]) => one("./**/*".to_owned()),
             ("git", ["ls-files", specs @ ..]) => specs
                 .iter()

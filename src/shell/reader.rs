@@ -127,7 +127,7 @@ impl<'a> Reader<'a> {
     /// Adds a command to the script.
     pub fn record(&mut self, program: &str, args: &[String], input: &Lines) -> Result<(), Gap> {
         // Each argument may be resolved against the folder.
-        self.budget.spend(4, self.shell.folder.len() * (1 + args.len()))?;
+        self.budget.spend(16, self.shell.folder.len() * (1 + args.len()))?;
         [args, input, &self.shell.env].into_iter().try_for_each(|words| self.budget.copy(words))?;
         self.script.commands.push(Command {
             program: program.to_owned(),

@@ -215,6 +215,7 @@ impl Reader<'_> {
     }
 
     fn new_shell(&mut self, args: &[String], input: &Lines) -> Printed {
+        let args = &args[args.iter().take_while(|arg| is_one_of(arg, "+e|+x|+u|+H")).count()..];
         let (flags, operands) = options::split_leading(args, "-o|-O|--rcfile");
         match operands {
             _ if options::has(flags, "-n") => Ok(unknown()),

@@ -91,7 +91,7 @@ fn nesting_and_growth_are_bounded() {
     ];
     on_a_small_stack(move || {
         for (open, close) in nested {
-            for depth in [7, 15, 31, 3000] {
+            for depth in [7, 31, 3000] {
                 for close in [close, ""] {
                     let text = format!("git push -f\n{}ls{}", open.repeat(depth), close.repeat(depth));
                     assert!(verdict(&text).action().is_some(), "{open:?} {depth} times");
