@@ -1,6 +1,6 @@
 //! `serve` and `stop`.
 
-use std::{process::ExitCode, thread, time::Instant};
+use std::{net::SocketAddr, process::ExitCode, thread, time::Instant};
 
 use anyhow::{Context as _, Result, bail};
 use serde_json::json;
@@ -10,10 +10,13 @@ use signal_hook::{
 };
 
 use super::context::Context;
-use crate::owner::{self, Ending, Owner, OwnerLock, Tenure};
+use crate::{gateway::{self, Serving}, owner::{self, Ending, Owner, OwnerLock, Tenure}};
 
 #[derive(Debug, clap::Args)]
 pub struct Serve {
+    /// Be a gateway for other hosts, on PORT (loopback) or HOST:PORT
+    #[arg(long, value_name = "ADDR", value_parser = gateway::listen_address)]
+    http: Option<SocketAddr>,
     /// Set by tenter when it starts an owner itself.
     #[arg(long = "as", hide = true)]
     tenure: Option<Tenure>,
@@ -22,6 +25,9 @@ pub struct Serve {
 impl Serve {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         owner::this_build();
+        if let Some(address) = self.http {
+            return super::gateway::serve(context, address);
+        }
         let home = &context.home;
         let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP])?;
         let lock = match self.tenure {
@@ -44,10 +50,15 @@ impl Serve {
 
 pub fn stop(context: &Context) -> Result<ExitCode> {
     let stopped = context.link.stop_owner()?;
-    context.print(&json!({ "stopped_pid": stopped }), |_| match stopped {
+    let gateways = gateway::running(&context.home);
+    let mut report = match stopped {
         Some(pid) => format!("Stopped the owner (pid {pid})."),
         None => "No owner is running.".to_owned(),
-    })?;
+    };
+    report.extend(gateways.iter().map(|Serving { pid, url }| {
+        format!("\nThe gateway on {url} goes on, and opens the store again for its next request. `kill {pid}` ends it.")
+    }));
+    context.print(&json!({ "stopped_pid": stopped, "serving": gateways }), |_| report)?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::context::Context;
 use crate::{
     access::Access,
+    gateway::{self, Serving},
     hooks::HookStatus,
     owner::{self, OwnerLock, spool},
     protocol::{ModelState, Operation, Stats, VERSION},
@@ -21,6 +22,10 @@ struct Status {
     owner_pid: Option<u32>,
     owner_version: Option<String>,
     socket: Option<PathBuf>,
+    /// The URL of the gateway that this process uses in place of an owner.
+    gateway: Option<String>,
+    /// The gateways that run on this home.
+    serving: Vec<Serving>,
     project: String,
     memory: Access,
     /// Without an owner, as the last one left them, and `memories` covers all projects.
@@ -42,6 +47,8 @@ fn gather(context: &Context) -> Status {
         owner_pid: None,
         owner_version: None,
         socket: None,
+        gateway: context.link.gateway().map(str::to_owned),
+        serving: gateway::running(&context.home),
         project: context.project().name,
         memory: context.access(),
         store: None,
@@ -49,18 +56,23 @@ fn gather(context: &Context) -> Status {
         hooks: Vec::new(),
         problems: context.config.problem.iter().cloned().collect(),
     };
-    match context.link.owner_status() {
+    let owner = context.link.owner_status();
+    if status.gateway.is_some() || matches!(owner, Ok(Some(_))) {
+        match context.ask(Operation::Stats {}) {
+            Ok(stats) => status.store = Some(stats),
+            Err(error) => status.problems.push(error.to_string()),
+        }
+    }
+    match owner {
         Ok(Some(owner)) => {
-            match context.ask(Operation::Stats {}) {
-                Ok(stats) => status.store = Some(stats),
-                Err(error) => status.problems.push(error.to_string()),
-            }
             status.problems.extend(owner.store_problem);
             (status.owner_pid, status.owner_version) = (Some(owner.pid), Some(owner.version));
             (status.socket, status.hooks) = (Some(owner.socket), owner.hooks);
         }
         Ok(None) => {
-            status.store = owner::last_stats(&context.home);
+            if status.gateway.is_none() {
+                status.store = owner::last_stats(&context.home);
+            }
             status.problems.extend(owner::disk_problem(&context.home));
         }
         Err(refusal) => {
@@ -69,7 +81,7 @@ fn gather(context: &Context) -> Status {
         }
     }
     status.problems.extend(status.store.iter().flat_map(|stats| stats.problems.clone()));
-    status.spool = spool::usage(&context.home);
+    status.spool = context.link.spool_usage();
     if status.spool.full {
         status.problems.push("the spool is full, so nothing new is being remembered".to_owned());
     }
@@ -90,11 +102,15 @@ fn describe(status: &Status) -> String {
     };
     let mut rows = vec![
         ("home", status.home.display().to_string()),
-        ("owner", owner),
+        status.gateway.clone().map_or(("owner", owner), |url| ("gateway", url)),
         ("project", format!("{} (memory is {memory})", status.project)),
     ];
+    rows.extend(status.serving.iter().map(|Serving { pid, url }| ("serving", format!("{url}, pid {pid}"))));
     if let Some(stats) = &status.store {
-        rows.extend(describe_store(stats, status.owner_pid.is_some()));
+        let store = describe_store(stats, status.owner_pid.is_some() || status.gateway.is_some());
+        // A project's token is not told the figures of the whole store.
+        let is_told = |name| status.gateway.is_none() || stats.disk_bytes > 0 || matches!(name, "memories" | "model");
+        rows.extend(store.into_iter().filter(|&(name, _)| is_told(name)));
     }
     if status.spool.writes > 0 {
         rows.push((

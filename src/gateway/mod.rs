@@ -1,1 +1,18 @@
-//! The HTTP doors: the gateway for other hosts, and the viewer.
+//! The two doors that speak HTTP: the gateway for other hosts, and the viewer for the user's browser.
+//!
+//! Both are clients of the owner like any other, and hold no memory logic.
+
+mod api;
+mod exchange;
+mod grant;
+mod scripts;
+mod server;
+mod serving;
+pub mod tokens;
+pub mod viewer;
+
+pub use self::{
+    api::Gateway,
+    server::{Server, listen_address},
+    serving::{Serving, running},
+};

@@ -2,6 +2,7 @@
 
 mod connection;
 mod deadline;
+pub mod http;
 mod local;
 
 use std::{
@@ -14,6 +15,7 @@ use serde::de::DeserializeOwned;
 
 use self::{
     deadline::Cutoff,
+    http::Gateway,
     local::{Local, Role},
 };
 use crate::{
@@ -22,7 +24,7 @@ use crate::{
     hooks::{Job, Report},
     owner::{
         Ending, OwnerStatus,
-        spool::{Spool, may_succeed_later},
+        spool::{Spool, Usage, may_succeed_later},
     },
     protocol::{
         Answer, Code, Memory, MemoryKind, Observation, Operation, Outcome, ProjectRef, Refusal, Remember,
@@ -31,22 +33,40 @@ use crate::{
     redact::redact,
 };
 
-/// Reaches the owner, and finds or starts another when that one goes. Many threads may share it.
+/// Reaches a gateway, or else the owner, and finds or starts another when that one goes. Many threads may
+/// share it.
 #[derive(Clone)]
 pub struct Link {
     local: Arc<Local>,
     spool: Arc<Spool>,
+    gateway: Option<Arc<Gateway>>,
     cutoff: Cutoff,
 }
 
 impl Link {
-    /// A link that starts a detached owner if there is none.
+    /// A link to the gateway in `TENTER_URL`, which never starts an owner. Without one, a local link.
     pub fn new(home: Home) -> Self {
+        Self { gateway: Gateway::from_env(&home).map(Arc::new), ..Self::local(home) }
+    }
+
+    /// A link that starts a detached owner if there is none.
+    pub fn local(home: Home) -> Self {
         Self {
             spool: Arc::new(Spool::of_owner(&home)),
             local: Arc::new(Local::new(home)),
+            gateway: None,
             cutoff: Cutoff::default(),
         }
+    }
+
+    /// The URL of the gateway, if requests go to one.
+    pub fn gateway(&self) -> Option<&str> {
+        self.gateway.as_deref().map(Gateway::url)
+    }
+
+    /// How much waits for the gateway, or else for the owner.
+    pub fn spool_usage(&self) -> Usage {
+        self.gateway.as_deref().map_or_else(|| self.spool.usage(), Gateway::spool_usage)
     }
 
     /// Sends a request for someone who can wait. A note that finds no owner is spooled.
@@ -62,11 +82,16 @@ impl Link {
             Operation::Forget(_) | Operation::Import { .. } => Duration::from_secs(300),
             _ => Duration::from_secs(10),
         };
-        match (self.local.send(&request, &self.cutoff.or_at(Instant::now() + patience)), &request.operation) {
+        let deadline = self.cutoff.or_at(Instant::now() + patience);
+        let answered = match &self.gateway {
+            Some(gateway) => gateway.send(&mut request, &deadline),
+            None => self.local.send(&request, &deadline),
+        };
+        match (answered, &request.operation) {
             (Err(refusal), Operation::Remember(note))
                 if refusal.code == Code::Unavailable && can_wait(note) =>
             {
-                self.spool.push(&request).map_err(|error| unspooled(&refusal, &error))?;
+                self.keep(&request, &refusal)?;
                 answer(&as_memory(note, &request.scope))
             }
             (answer, _) => answer,
@@ -85,7 +110,12 @@ impl Link {
         deadline: Instant,
     ) -> Result<Outcome, Refusal> {
         let mut request = Request { operation: Operation::Observe(observation), scope };
-        let refusal = match self.local.send_unless_stalled(&request, &self.cutoff.or_at(deadline)) {
+        let deadline = self.cutoff.or_at(deadline);
+        let answered = match &self.gateway {
+            Some(gateway) => gateway.send_unless_stalled(&mut request, &deadline),
+            None => self.local.send_unless_stalled(&request, &deadline),
+        };
+        let refusal = match answered {
             Err(refusal) if may_succeed_later(&refusal) => refusal,
             answer => return read_answer(answer),
         };
@@ -93,20 +123,24 @@ impl Link {
             observation.context_limit = 0;
         }
         if request.operation.writes() {
-            self.spool.push(&request).map_err(|error| unspooled(&refusal, &error))?;
+            self.keep(&request, &refusal)?;
         }
         if refusal.code == Code::Unavailable { Ok(Outcome::default()) } else { Err(refusal) }
     }
 
     /// Tells memory of an event that holds nothing to keep, without waiting for the store to open.
     pub fn announce(&self, observation: Observation, scope: Scope, deadline: Instant) {
-        let request = Request { operation: Operation::Observe(observation), scope };
-        self.local.post(&request, &self.cutoff.or_at(deadline));
+        let mut request = Request { operation: Operation::Observe(observation), scope };
+        let deadline = self.cutoff.or_at(deadline);
+        match &self.gateway {
+            Some(gateway) => drop(gateway.send_unless_stalled(&mut request, &deadline)),
+            None => self.local.post(&request, &deadline),
+        }
     }
 
     /// Has the owner run hosted hooks. `None` if it certainly did not get the job, so the caller may run it.
     pub fn run_hooks(&self, job: &Job) -> Option<Vec<Report>> {
-        self.local.run_hooks(job, &self.cutoff)
+        if self.gateway.is_some() { None } else { self.local.run_hooks(job, &self.cutoff) }
     }
 
     /// `None` if no owner runs. Starts none.
@@ -121,6 +155,9 @@ impl Link {
 
     /// Lets this process be the owner from now on, and takes the role at once if it is free.
     pub fn offer_to_own(&self, take_now: bool) {
+        if self.gateway.is_some() {
+            return;
+        }
         self.local.set_role(Role::MayOwn);
         if take_now {
             let _ = self.local.provide_owner();
@@ -139,6 +176,15 @@ impl Link {
 
     pub fn cutoff(&self) -> Option<Instant> {
         self.cutoff.get()
+    }
+
+    /// Spools a write that met `refusal`.
+    fn keep(&self, request: &Request, refusal: &Refusal) -> Result<(), Refusal> {
+        let kept = self.gateway.as_ref().map_or_else(|| self.spool.push(request), |to| to.spool(request));
+        kept.map_err(|error| {
+            let error = format!("nothing new is being remembered: {refusal}, and {error}");
+            Refusal::new(Code::StoreUnavailable, error)
+        })
     }
 }
 
@@ -162,8 +208,4 @@ fn as_memory(note: &Remember, scope: &Scope) -> Memory {
         pinned: note.pinned,
         ..Memory::default()
     }
-}
-
-fn unspooled(refusal: &Refusal, error: &std::io::Error) -> Refusal {
-    Refusal::new(Code::StoreUnavailable, format!("nothing new is being remembered: {refusal}, and {error}"))
 }

@@ -1,14 +1,26 @@
+//! `serve --http`, `token` and `ui`.
+
+mod serve;
+mod token;
+
 use std::process::ExitCode;
 
 use anyhow::Result;
 
+pub use self::serve::serve;
 use super::context::Context;
 
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Print a new gateway token for this project, or list or revoke tokens
+    Token(token::Token),
+}
 
 impl Command {
-    pub fn run(self, _context: &Context) -> Result<ExitCode> {
-        match self {} // UNBUILT
+    pub fn run(self, context: &Context) -> Result<ExitCode> {
+        match self {
+            Self::Token(token) => token.run(context)?,
+        }
+        Ok(ExitCode::SUCCESS)
     }
 }
