@@ -10,7 +10,10 @@ use signal_hook::{
 };
 
 use super::context::Context;
-use crate::{gateway::{self, Serving}, owner::{self, Ending, Owner, OwnerLock, Tenure}};
+use crate::{
+    gateway::{self, Serving},
+    owner::{self, Ending, Owner, OwnerLock, Tenure},
+};
 
 #[derive(Debug, clap::Args)]
 pub struct Serve {

@@ -109,7 +109,8 @@ fn describe(status: &Status) -> String {
     if let Some(stats) = &status.store {
         let store = describe_store(stats, status.owner_pid.is_some() || status.gateway.is_some());
         // A project's token is not told the figures of the whole store.
-        let is_told = |name| status.gateway.is_none() || stats.disk_bytes > 0 || matches!(name, "memories" | "model");
+        let is_told =
+            |name| status.gateway.is_none() || stats.disk_bytes > 0 || matches!(name, "memories" | "model");
         rows.extend(store.into_iter().filter(|&(name, _)| is_told(name)));
     }
     if status.spool.writes > 0 {

@@ -105,7 +105,9 @@ impl From<Refusal> for Rejection {
             Code::Forbidden | Code::MemoryOff => StatusCode::FORBIDDEN,
             Code::NotFound | Code::UnknownOperation => StatusCode::NOT_FOUND,
             Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            Code::Unavailable | Code::StoreUnavailable | Code::ShuttingDown => StatusCode::SERVICE_UNAVAILABLE,
+            Code::Unavailable | Code::StoreUnavailable | Code::ShuttingDown => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
             Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
             _ => StatusCode::BAD_REQUEST,
         };

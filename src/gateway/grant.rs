@@ -1,11 +1,13 @@
 //! Holding a request, and its answer, to what a token may do. Nothing that a client says widens it.
 
+use std::path::Path;
+
 use super::tokens::Grant;
 use crate::{
     link::{Link, http::shared_remote},
     protocol::{
-        Answer, Code, Forgotten, ModelState, Operation, Project, ProjectRef, ProjectSummary, Reach,
-        Refusal, Request, Scope, Stats, answer, read_answer,
+        Answer, Code, Forgotten, ModelState, Observation, Operation, Project, ProjectRef, ProjectSummary,
+        Reach, Refusal, Request, Scope, Stats, Step, answer, read_answer,
     },
 };
 
@@ -19,6 +21,7 @@ impl Grant {
         let project = match request.scope.project {
             None => own.clone(),
             Some(ProjectRef::Described(theirs)) if may_be(&theirs, own) => {
+                move_paths(&mut request.operation, &theirs.root, &own.root);
                 Project { branch: theirs.branch, area: theirs.area, ..own.clone() }
             }
             Some(ProjectRef::Numbered(number))
@@ -30,7 +33,9 @@ impl Grant {
         };
         let censor = match request.operation {
             Operation::Stats {} => |stats| answer(&own_share(read_answer(stats)?)),
-            Operation::Forget(_) => |forgotten| answer(&Forgotten { copies: Vec::new(), ..read_answer(forgotten)? }),
+            Operation::Forget(_) => {
+                |forgotten| answer(&Forgotten { copies: Vec::new(), ..read_answer(forgotten)? })
+            }
             _ => |answer| answer,
         };
         request.scope =
@@ -58,6 +63,16 @@ fn may_be(theirs: &Project, own: &Project) -> bool {
         (None, _) => true,
         (Some(theirs), Some(own)) => theirs == own,
         (Some(theirs), None) => theirs.rsplit('/').next() == Some(&own.name.to_lowercase()),
+    }
+}
+
+/// The store makes a turn's files relative to the project's folder, which is now the token's.
+fn move_paths(operation: &mut Operation, from: &Path, to: &Path) {
+    let Operation::Observe(Observation { step: Step::Tool { files, .. }, .. }) = operation else { return };
+    for file in files {
+        if let Ok(relative) = Path::new(file).strip_prefix(from) {
+            *file = to.join(relative).to_string_lossy().into_owned();
+        }
     }
 }
 

@@ -11,7 +11,8 @@ use super::{
 use crate::{
     link::Link,
     protocol::{
-        Code, GLOBAL, List, Operation, Project, ProjectRef, Reach, Recall, Refusal, Remember, Request, Scope,
+        Author, Code, GLOBAL, List, Operation, Project, ProjectRef, Reach, Recall, Refusal, Remember,
+        Request, Scope,
     },
 };
 
@@ -26,8 +27,12 @@ pub fn read(incoming: &mut Incoming, grant: &Grant, link: &Link) -> Result<Reque
     let mut project: Option<String> = incoming.parameter("project")?;
     let (method, operation) = match incoming.path() {
         "/search" => {
-            let query = incoming.parameter("q")?.ok_or_else(|| invalid("`q` must hold the text to search for"))?;
-            (Method::GET, Operation::Recall(Recall { query, limit: incoming.parameter("limit")?, explain: false }))
+            let query =
+                incoming.parameter("q")?.ok_or_else(|| invalid("`q` must hold the text to search for"))?;
+            (
+                Method::GET,
+                Operation::Recall(Recall { query, limit: incoming.parameter("limit")?, explain: false }),
+            )
         }
         "/list" => {
             let list = List {
@@ -55,17 +60,24 @@ pub fn read(incoming: &mut Incoming, grant: &Grant, link: &Link) -> Result<Reque
         }
     };
     incoming.require(method)?;
-    let scope = match project {
-        Some(name) => Scope { project: Some(find(&name, grant, link)?), reach: Reach::Project, ..Scope::everything() },
-        None => Scope::everything(),
+    let project = project.map(|name| find(&name, grant, link)).transpose()?;
+    let reach = match project {
+        None => Reach::Everything,
+        Some(ProjectRef::Numbered(GLOBAL)) => Reach::ProjectAndGlobal,
+        Some(_) => Reach::Project,
     };
+    let scope = Scope { project, reach, author: Author::Person };
     Ok(Request { operation, scope })
 }
 
 /// Finds a project among those that the token may read. A path is only compared, never opened.
 fn find(name: &str, grant: &Grant, link: &Link) -> Result<ProjectRef, Refusal> {
     if let Some(own) = &grant.project {
-        return if goes_by(own, name) { Ok(ProjectRef::Described(own.clone())) } else { Err(out_of_reach(own)) };
+        return if goes_by(own, name) {
+            Ok(ProjectRef::Described(own.clone()))
+        } else {
+            Err(out_of_reach(own))
+        };
     }
     if name == "global" {
         return Ok(ProjectRef::Numbered(GLOBAL));
@@ -90,7 +102,12 @@ fn find(name: &str, grant: &Grant, link: &Link) -> Result<ProjectRef, Refusal> {
 }
 
 fn goes_by(project: &Project, name: &str) -> bool {
-    let names = [Some(&*project.name), project.name.rsplit('/').next(), project.remote.as_deref(), project.root.to_str()];
+    let names = [
+        Some(&*project.name),
+        project.name.rsplit('/').next(),
+        project.remote.as_deref(),
+        project.root.to_str(),
+    ];
     names.contains(&Some(name))
 }
 

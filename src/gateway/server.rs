@@ -70,8 +70,10 @@ pub struct Server {
 impl Server {
     pub fn bind(address: SocketAddr) -> io::Result<Self> {
         let signals = Signals::new([SIGTERM, SIGINT, SIGTSTP])?;
-        let runtime =
-            runtime::Builder::new_current_thread().enable_all().max_blocking_threads(MAX_REQUESTS_AT_ONCE).build()?;
+        let runtime = runtime::Builder::new_current_thread()
+            .enable_all()
+            .max_blocking_threads(MAX_REQUESTS_AT_ONCE)
+            .build()?;
         let listener = runtime.block_on(async {
             let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
             socket.set_reuseaddr(true)?;

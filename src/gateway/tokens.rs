@@ -74,7 +74,9 @@ pub fn list(home: &Home) -> io::Result<Vec<Grant>> {
 
 /// Revokes the one token that has this id or name, or is this text.
 pub fn revoke(home: &Home, which: &str) -> io::Result<String> {
-    let is_named = |hash| read(home, hash).is_ok_and(|grant| grant.and_then(|grant| grant.name).as_deref() == Some(which));
+    let is_named = |hash| {
+        read(home, hash).is_ok_and(|grant| grant.and_then(|grant| grant.name).as_deref() == Some(which))
+    };
     let mut found = hashes(home)?;
     found.retain(|&candidate| candidate.short() == which || candidate == hash(which) || is_named(candidate));
     let [hash] = found[..] else {

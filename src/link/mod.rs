@@ -79,7 +79,11 @@ impl Link {
                 note.text = redact(&note.text).into_owned();
                 Duration::from_secs(10)
             }
-            Operation::Forget(_) | Operation::Import { .. } => Duration::from_secs(300),
+            Operation::Forget(forget) => {
+                forget.request.get_or_insert_with(random_id);
+                Duration::from_secs(300)
+            }
+            Operation::Import { .. } => Duration::from_secs(300),
             _ => Duration::from_secs(10),
         };
         let deadline = self.cutoff.or_at(Instant::now() + patience);

@@ -41,15 +41,17 @@ impl Client {
     pub fn new(url: &str, token: &str) -> Result<Self, Refusal> {
         let endpoint = format!("{url}{REQUEST_PATH}").parse::<Uri>().ok();
         let endpoint = endpoint
-            .filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")) && !url.contains(['@', '?', '#']))
+            .filter(|uri| {
+                matches!(uri.scheme_str(), Some("http" | "https")) && !url.contains(['@', '?', '#'])
+            })
             .ok_or_else(|| {
                 let error = "TENTER_URL must look like http://HOST:PORT or https://HOST/PATH";
                 Refusal::new(Code::InvalidParams, error)
             })?;
-        let mut authorization = HeaderValue::try_from(format!("Bearer {token}"))
-            .ok()
-            .filter(|_| !token.is_empty())
-            .ok_or_else(|| Refusal::new(Code::Unauthorized, "TENTER_URL is set, but TENTER_TOKEN holds no token"))?;
+        let mut authorization =
+            HeaderValue::try_from(format!("Bearer {token}")).ok().filter(|_| !token.is_empty()).ok_or_else(
+                || Refusal::new(Code::Unauthorized, "TENTER_URL is set, but TENTER_TOKEN holds no token"),
+            )?;
         authorization.set_sensitive(true);
         // The certificates are read only when an HTTPS connection needs them.
         let agent = Agent::config_builder()
@@ -89,7 +91,9 @@ impl Client {
         use ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
         let response = match self.post(body, give_up) {
             // A kept connection may have been closed meanwhile, and any request may be sent twice.
-            Err(ureq::Error::Io(error)) if matches!(error.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) => {
+            Err(ureq::Error::Io(error))
+                if matches!(error.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) =>
+            {
                 self.post(body, give_up)
             }
             response => response,

@@ -4,7 +4,10 @@
 
 use std::{fs, io, path::PathBuf};
 
-use super::{shared_remote, token::{Coverage, fingerprint}};
+use super::{
+    shared_remote,
+    token::{Coverage, fingerprint},
+};
 use crate::{
     config::create_private_folder,
     owner::spool::{Spool, Usage},

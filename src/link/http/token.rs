@@ -63,7 +63,8 @@ impl Coverage {
     }
 
     pub(super) fn parse(text: &str) -> Option<Self> {
-        let is_tag = text.len() == MemoryId::SHORT_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_tag =
+            text.len() == MemoryId::SHORT_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit());
         if is_tag { Some(Self::Project(text.to_owned())) } else { (text == "all").then_some(Self::All) }
     }
 }

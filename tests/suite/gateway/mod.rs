@@ -1,1 +1,11 @@
-//! Tests of gateway.
+//! A real gateway in one home, with clients in others; and the viewer's server.
+
+mod clients;
+mod limits;
+mod outage;
+mod rig;
+mod scope;
+mod scripts;
+mod tls;
+mod tokens;
+mod viewer;
