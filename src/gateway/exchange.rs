@@ -18,7 +18,7 @@ use crate::{
     protocol::{Answer, Code, PROTOCOL, Refusal, parse_json},
 };
 
-/// An import's batch fits, however much of it JSON has to escape.
+/// Several times an import's largest batch, for what JSON has to escape.
 const MAX_BODY_BYTES: usize = 8 * 1024 * 1024;
 const BODY_WAIT: Duration = Duration::from_secs(15);
 

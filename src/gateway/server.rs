@@ -12,6 +12,7 @@ use std::{
 
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use signal_hook::{
     consts::{SIGINT, SIGTERM, SIGTSTP},
     iterator::Signals,
@@ -35,8 +36,8 @@ use crate::{
 
 /// Further clients wait in the system's queue.
 const MAX_CONNECTIONS: u32 = 512;
-/// Each has a thread and a connection to the owner.
-const MAX_REQUESTS_AT_ONCE: usize = 96;
+/// Each request also holds both ends of a connection to the owner, and the store needs files of its own.
+const OPEN_FILES: u64 = 8 * MAX_CONNECTIONS as u64;
 const MAX_HEADER_BYTES: usize = 64 * 1024;
 /// For a request's headers, and so for an idle connection.
 const HEADER_WAIT: Duration = Duration::from_secs(5);
@@ -69,10 +70,12 @@ pub struct Server {
 
 impl Server {
     pub fn bind(address: SocketAddr) -> io::Result<Self> {
+        let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
+        setrlimit(Resource::RLIMIT_NOFILE, soft.max(OPEN_FILES.min(hard)), hard)?;
         let signals = Signals::new([SIGTERM, SIGINT, SIGTSTP])?;
         let runtime = runtime::Builder::new_current_thread()
             .enable_all()
-            .max_blocking_threads(MAX_REQUESTS_AT_ONCE)
+            .max_blocking_threads(MAX_CONNECTIONS as usize)
             .build()?;
         let listener = runtime.block_on(async {
             let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;

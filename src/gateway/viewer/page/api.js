@@ -12,6 +12,7 @@
  * @property {string} [agent]
  * @property {string} [branch]
  * @property {string} [source]
+ * @property {string} [author]
  * @property {string[]} [files]
  * @property {string[]} [commands]
  * @property {boolean} [pinned]

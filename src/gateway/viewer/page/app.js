@@ -88,6 +88,7 @@ async function loadList(after) {
     return { draw: (list) => list.append(problem), ifEmpty: problem, next: after };
   });
   if (load !== latestLoad) return;
+  const hadFocus = list.contains(document.activeElement);
   if (!after) {
     list.replaceChildren();
     scrollTo(0, 0);
@@ -95,7 +96,7 @@ async function loadList(after) {
   const before = list.querySelectorAll("article").length;
   page.draw(list);
   if (!list.hasChildNodes()) list.append(page.ifEmpty);
-  if (after) list.querySelectorAll("article")[before]?.focus();
+  if (after || hadFocus) list.querySelectorAll("article")[before]?.focus();
   nextPage = page.next;
   more.hidden = !nextPage;
   list.ariaBusy = "false";

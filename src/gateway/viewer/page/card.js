@@ -17,7 +17,7 @@ const BRIEF_LINES = 5;
 export function card(memory, isOpen = false) {
   const { id, session, files = [], commands = [] } = memory;
   const [prompt, answer] = split(memory);
-  const gist = memory.passage && answer.length > BRIEF_CHARACTERS ? memory.passage : answer;
+  const gist = memory.passage && answer.length > BRIEF_CHARACTERS ? memory.passage.replace(prompt, "").trim() : answer;
   const hasMore = brief(prompt) !== prompt || brief(gist) !== answer || files.length + commands.length > 0;
   const isRetired = Boolean(memory.hidden || memory.replaced_by);
   const isFound = state().query !== "";
@@ -46,6 +46,7 @@ export function card(memory, isOpen = false) {
     clock(memory.time, isFound),
     isFound && (state().project === null || memory.project === "global") && memory.project,
     isFound && agentName(memory.agent),
+    memory.author === "agent" && "by an agent",
     memory.source,
     element("code", "", id.slice(0, 8)),
   );

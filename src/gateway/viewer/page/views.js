@@ -10,6 +10,7 @@ import { go, goToSession, state } from "./state.js";
 
 const PAGE_LENGTH = 50;
 const LOG_LENGTH = 200;
+const SIGNED = new Intl.NumberFormat([], { signDisplay: "always", minimumFractionDigits: 2, maximumFractionDigits: 2 });
 
 /**
  * @param {string} [after] The `next` of the page before.
@@ -88,7 +89,7 @@ function runFor(list, { time, project, session, agent, branch }) {
   const heading = facts(
     element("strong", "", agentName(agent) || (session ? "Session" : "Outside a session")),
     state().project === null && project,
-    branch && element("code", "", branch),
+    session && branch && element("code", "", branch),
     session && !state().session && button("Show session", "link", () => goToSession(session), "s"),
   );
   const run = element("section", "run", heading);
@@ -99,9 +100,10 @@ function runFor(list, { time, project, session, agent, branch }) {
 /** @param {import("./api.js").Given} memory */
 function given({ id, score: value, passage, explanation: { reason, signals } }) {
   const open = button(id.slice(0, 8), "link", () => go({ view: "memories", query: id }));
-  const weights = signals.map(({ name, value }) => element("span", "signal", `${name} ${value < 0 ? "" : "+"}${value.toFixed(1)}`));
-  const why = element("div", "facts signals", ...weights);
-  return element("div", "given", element("p", "text", passage), facts(score(value), reason, open), why);
+  const rows = signals.map(({ name, value }) => element("p", "", name, element("span", "", SIGNED.format(value))));
+  const why = element("details", "", element("summary", "", "Signals"), element("div", "signals", ...rows));
+  const text = element("p", "text", passage.replace(/\n{2,}/g, "\n"));
+  return element("div", "given", text, facts(score(value), reason, open), rows.length > 0 && why);
 }
 
 /**
