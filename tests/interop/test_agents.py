@@ -120,11 +120,11 @@ def story(tmp_path_factory):
     )
 
     story.live = user.memories()
-    user.tenter("import", "--wait")
+    user.tenter("import", "--yes", "--wait")
     story.live_and_imported = user.memories()
     user.tenter("stop")
     elsewhere = {"TENTER_HOME": str(user.home / "another store")}
-    user.tenter("import", "--wait", **elsewhere)
+    user.tenter("import", "--yes", "--wait", **elsewhere)
     story.imported = user.memories(**elsewhere)
     user.tenter("stop", **elsewhere)
 

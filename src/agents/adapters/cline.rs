@@ -81,7 +81,10 @@ fn turn_end(mut turn: Fields) -> EventKind {
     if turn.peek("toolCalls").as_array().is_some_and(|calls| !calls.is_empty()) {
         return EventKind::Other;
     }
-    EventKind::TurnEnd(turn.text(if turn.has("text") { "text" } else { "outputText" }))
+    let text = turn.text(if turn.has("text") { "text" } else { "outputText" });
+    // A run that ends with `submit_and_exit` has that tool's receipt as its output, with the answer in it.
+    let submitted = text.strip_prefix("Submission recorded (").and_then(|rest| rest.split_once("): "));
+    EventKind::TurnEnd(submitted.map(|(_, answer)| answer.to_owned()).unwrap_or(text))
 }
 
 fn call(fields: &mut Fields) -> ToolCall {

@@ -47,6 +47,10 @@ pub fn plan(home: &Home, agent: Agent, setup: Option<&Setup>) -> Result<Vec<Chan
         let change = plan_file(home, &target, setup).with_context(|| target.path.display().to_string())?;
         changes.extend(change);
     }
+    if setup.is_none() {
+        // The first file written knows which folders are new, so it goes last.
+        changes.reverse();
+    }
     Ok(changes)
 }
 
@@ -59,16 +63,17 @@ pub fn forget(home: &Home, agent: Agent) -> Result<()> {
 impl Change {
     pub fn apply(&self, home: &Home) -> Result<()> {
         let old_receipt = Receipt::load(home, &self.path);
-        if let Some(receipt) = &self.receipt {
-            receipt.save(home, &self.path).with_context(|| home.state.display().to_string())?;
-        }
+        let state = || home.state.display().to_string();
+        // A file is not changed if there is nowhere to keep its receipt.
+        self.receipt.iter().try_for_each(|_| home.create()).with_context(state)?;
         match &self.after {
             Some(text) => file::write(&self.path, text),
             None => file::remove(&self.path, &old_receipt.new_folders),
         }
         .with_context(|| format!("{} can't be changed", self.path.display()))?;
-        if self.receipt.is_none() {
-            Receipt::discard(home, &self.path);
+        match &self.receipt {
+            Some(receipt) => receipt.save(home, &self.path).with_context(state)?,
+            None => Receipt::discard(home, &self.path),
         }
         Ok(())
     }

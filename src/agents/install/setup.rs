@@ -56,9 +56,9 @@ impl Setup {
         let arguments = [&["hook", "--agent", agent.name()], self.flags()].concat().join(" ");
         let otherwise = if starts_session {
             // A compaction also counts as a start, and by then the user has been told.
-            format!(r#"grep '"compact"' >/dev/null || echo '{}'"#, json!({"systemMessage": MISSING}))
+            format!(r#"grep '"compact"' >/dev/null 2>&1 || echo '{}'"#, json!({"systemMessage": MISSING}))
         } else {
-            "cat >/dev/null".to_owned()
+            "cat >/dev/null 2>&1 || true".to_owned()
         };
         Ok(format!("{COMMAND_START}{program} && exec {program} {arguments}; {otherwise}"))
     }

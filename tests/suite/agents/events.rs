@@ -18,6 +18,7 @@ use super::{decode, payload};
 #[test]
 fn each_event_has_its_kind_and_takes_context_only_where_the_model_sees_it() {
     let (hi, done, nothing) = (|| Prompt("hi".into()), || TurnEnd("done".into()), || TurnEnd(String::new()));
+    let submitted = "Submission recorded (verified): done";
     let cases = [
         (Claude, "SessionStart", json!({"source": "resume"}), SessionStart, true),
         (Claude, "SessionStart", json!({"source": "compact"}), Compaction, true),
@@ -44,6 +45,7 @@ fn each_event_has_its_kind_and_takes_context_only_where_the_model_sees_it() {
         (Cline, "agent_end", json!({"turn": {"text": "wait", "toolCalls": [{}]}}), Other, false),
         (Cline, "agent_end", json!({"turn": {"text": "done", "toolCalls": []}}), done(), false),
         (Cline, "agent_end", json!({"turn": {"outputText": "done"}}), done(), false),
+        (Cline, "agent_end", json!({"turn": {"outputText": submitted}}), done(), false),
         (Cline, "agent_abort", json!({}), nothing(), false),
         (Cline, "pre_compact", json!({}), Compaction, false),
         (Cline, "from_the_future", json!({}), Other, false),

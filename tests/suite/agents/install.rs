@@ -172,6 +172,7 @@ fn a_dry_run_shows_the_changes_and_makes_none() {
 #[test]
 fn only_installs_one_half_in_place_of_the_whole() {
     let sandbox = Sandbox::new();
+    let before = everything(&sandbox);
     sandbox.run(&INSTALL_ALL);
     sandbox.run(&["install", "--only", "guard"]);
     assert_eq!(wired_events(&sandbox, ".codex/hooks.json"), ["SessionStart", "PreToolUse"]);
@@ -183,6 +184,9 @@ fn only_installs_one_half_in_place_of_the_whole() {
     let events = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"];
     assert_eq!(wired_events(&sandbox, ".codex/hooks.json"), events);
     assert!(sandbox.user.join(".claude.json").exists());
+
+    sandbox.run(&["uninstall"]);
+    assert_eq!(everything(&sandbox), before);
 }
 
 #[test]
@@ -213,4 +217,44 @@ fn a_model_that_cannot_be_fetched_is_no_failure() {
         .env("TENTER_MODEL_DIR", sandbox.root.join("empty"))
         .env("HF_ENDPOINT", format!("http://{closed_port}"));
     assert!(stdout_of(install.output().unwrap()).contains("keywords"));
+}
+
+#[test]
+fn any_layout_of_settings_comes_back() {
+    let gaps = ["", " ", "\n", "\r\n", "\n\t", " /* a */ ", " // b\n"];
+    let members = [
+        &["\"z\"", ":", "[", "1", ",", "{", "}", "]"][..],
+        &["\"mcpServers\"", ":", "{", "}"],
+        &[
+            "\"hooks\"",
+            ":",
+            "{",
+            "\"AfterTool\"",
+            ":",
+            "[",
+            "]",
+            ",",
+            "\"BeforeTool\"",
+            ":",
+            "[",
+            "{",
+            "}",
+            "]",
+            "}",
+        ],
+    ];
+    let sandbox = Sandbox::new();
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..60 {
+        let mut chosen: Vec<&[&str]> = members.into_iter().filter(|_| random.bool()).collect();
+        random.shuffle(&mut chosen);
+        let tokens = [vec!["{"], chosen.join(&","), vec!["}"]].concat();
+        let text: String =
+            tokens.into_iter().flat_map(|token| [token, random.choice(gaps).unwrap()]).collect();
+        write(&sandbox, ".gemini/settings.json", &text);
+        sandbox.run(&["install", "gemini", "--only", "guard"]);
+        assert!(read(&sandbox, ".gemini/settings.json").contains("--agent gemini"), "{text}");
+        sandbox.run(&["uninstall", "gemini"]);
+        assert_eq!(read(&sandbox, ".gemini/settings.json"), text);
+    }
 }
