@@ -24,6 +24,7 @@ impl Command {
                 self.0 = None;
                 password(text, if name == flag { next() } else { word.start + flag.len() })
             }
+            Flag::PassPhrase if text[next()..].starts_with("pass:") => password(text, next() + "pass:".len()),
             Flag::UserAndPassword => {
                 let is_bundle = name.len() <= 6 && !name.starts_with("--") && name.ends_with(['u', 'U']);
                 match name {
@@ -48,6 +49,8 @@ enum Flag {
     Short(&'static str),
     /// `-u user:SECRET`
     UserAndPassword,
+    /// `-passin pass:SECRET`
+    PassPhrase,
 }
 
 fn flag_of(program: &str) -> Option<Flag> {
@@ -58,6 +61,7 @@ fn flag_of(program: &str) -> Option<Flag> {
         "redis-cli" | "valkey-cli" => Flag::Short("-a"),
         "sqlcmd" | "mosquitto_pub" | "mosquitto_sub" | "zip" | "unzip" => Flag::Short("-P"),
         "ldapsearch" | "ldapmodify" | "ldapadd" => Flag::Short("-w"),
+        "openssl" => Flag::PassPhrase,
         "curl" => Flag::UserAndPassword,
         _ => return None,
     })

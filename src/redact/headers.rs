@@ -1,6 +1,6 @@
 //! Credentials in HTTP headers, as logs, commands and code write them.
 
-use super::{Span, is_one_of, is_word, named, run_end, skip_blanks, value};
+use super::{Span, assignment::Assignment, is_one_of, is_word, run_end, skip_blanks, value};
 use crate::text::head;
 
 pub fn secret_after(text: &str, word: &Span) -> Option<Span> {
@@ -20,7 +20,7 @@ const SCHEMES: [&str; 9] =
     ["bearer", "basic", "token", "bot", "apikey", "api-key", "negotiate", "ntlm", "key"];
 
 fn value_start(text: &str, name: &Span) -> Option<usize> {
-    let start = named::assignment(text, name)?.value_start;
+    let start = Assignment::with_sign(text, name)?.value_start;
     Some(start + value::opening_quote(&text[start..]).map_or(0, str::len))
 }
 

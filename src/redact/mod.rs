@@ -4,7 +4,9 @@
 //! one-shot hook more than all its other work. A scanner that declines has looked at a bounded number of
 //! bytes, and one that accepts skips what it took, so the time is linear.
 
+mod assignment;
 mod blocks;
+mod code;
 mod commands;
 mod headers;
 mod named;

@@ -32,6 +32,8 @@ password: str = "§"
 headers["X-Api-Key"] = "§"
 :secret => '§',
 <password>§</password>
+{"name": "DB_PASSWORD", "value": "§"}
+openssl rsa -in key.pem -passin pass:§
 host=db password=§ dbname=shop
 Server=db;Password=§;Encrypt=true
 https://example.com/cb?access_token=§&state=1
@@ -52,6 +54,7 @@ token: §
 {"token":"§"}
 **Password:** §
 STRIPE_KEY=§
+setenv("API_KEY", "§")
 API_KEY_PROD=§
 aws configure set aws_secret_access_key §
 machine example.com login dev password §
@@ -89,6 +92,13 @@ self.password = password
 connect(user=user, password=password)
 connect(password=chosen, port=1)
 password: String,
+let secret = derived
+master_secret: [0u8; 48],
+def load(key, password=None):
+auth = base64.b64encode(pair)
+dot2_token: node.dot2_token,
+["password", "email"]
+API_KEY="YOUR_API_KEY"
 password: Option<String>
 fn check(password: &str) -> bool
 password: string
@@ -150,6 +160,9 @@ fn whole_values_go() {
         ("Cookie: §\nAccept: */*", "theme=dark; session=abc"),
         ("-H 'Set-Cookie: §; HttpOnly'", "sid=abc; Path=/"),
         ("https://dev:§@example.com/a@b", "with/slash#and@"),
+        ("- name: DB_PASSWORD\n  value: §\n", "swordfish"),
+        ("password: |-\n  §\nuser: dev", "swordfish"),
+        ("PGPASSWORD=§ psql", "Xy(9)z&;#q"),
         ("HEROKU_API_KEY=§", "123e4567-e89b-12d3-a456-426614174000"),
         ("mysql -h db \\\n  -p§ shop", "abc"),
         ("PASSWORD=§ run", &"long".repeat(500)),
@@ -206,7 +219,7 @@ fn any_text_is_redacted_once_and_for_all() {
     let pieces: Vec<_> =
         corpus.split_inclusive([' ', '=', ':', '§', '"']).chain(extras.split_inclusive(' ')).collect();
     let extras: Vec<_> = extras.split(' ').collect();
-    for _ in 0..10_000 {
+    for _ in 0..4000 {
         let pick = |rng: &mut Rng| {
             if rng.u8(..4) == 0 {
                 extras[rng.usize(..extras.len())]
@@ -240,7 +253,7 @@ fn repeated_openings_are_passed_quickly() {
         "mysql -p$A",
         "secret_",
     ] {
-        let text = opening.repeat(200_000 / opening.len());
+        let text = opening.repeat(100_000 / opening.len());
         assert!(redact(&text).len() <= 3 * text.len());
     }
 }

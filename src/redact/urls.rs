@@ -4,18 +4,18 @@ use super::{Span, run_end, value};
 use crate::text::head;
 
 pub fn find(text: &str, secrets: &mut Vec<Span>) {
-    let starts = memchr::memmem::find_iter(text.as_bytes(), "://").map(|at| at + "://".len());
-    secrets.extend(starts.filter_map(|start| {
-        let secret = credential(head(&text[start..], LONGEST_AUTHORITY))?;
-        Some(start + secret.start..start + secret.end)
-    }));
+    let mut starts = memchr::memmem::find_iter(text.as_bytes(), "://").map(|at| at + "://".len()).peekable();
+    while let Some(start) = starts.next() {
+        let end = starts.peek().map_or(text.len(), |next| next - "://".len());
+        let secret = credential(head(&text[start..end], LONGEST_AUTHORITY));
+        secrets.extend(secret.map(|secret| start + secret.start..start + secret.end));
+    }
 }
 
 const LONGEST_AUTHORITY: usize = 2048;
 
 fn credential(rest: &str) -> Option<Span> {
     let rest = &rest[..run_end(rest, 0, |byte| !byte.is_ascii_whitespace() && !b"\"`<>".contains(&byte))];
-    let rest = rest.split("://").next()?;
     let user_end = rest.find([':', '@', '/', '?', '#'])?;
     let user = &rest[..user_end];
     match rest.as_bytes()[user_end] {

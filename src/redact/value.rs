@@ -1,6 +1,6 @@
 //! Reads the value after a name or a flag, and tells what it looks like.
 
-use super::{MARKER, Span, is_one_of, is_word, run_end};
+use super::{MARKER, Span, is_one_of, run_end, starts_with_any_case};
 use crate::text::head;
 
 /// Enough of a value to judge it by.
@@ -24,6 +24,11 @@ pub fn read<'a>(text: &'a str, start: usize, stops: &'static [u8]) -> Value<'a> 
 }
 
 impl Value<'_> {
+    /// What follows the judged bytes.
+    pub fn rest<'a>(&self, text: &'a str) -> &'a str {
+        &text[self.start + self.judged.len()..]
+    }
+
     pub fn span(&self, text: &str) -> Span {
         self.start..self.start + length(&text[self.start..], self.quote, self.stops)
     }
@@ -43,8 +48,11 @@ fn length(text: &str, quote: Option<&str>, stops: &[u8]) -> usize {
             [] => true,
         };
         let word = &text[..(0..bytes.len()).find(ends).unwrap_or(bytes.len())];
-        let closers: &[char] =
-            if word.contains(['(', '{', '[']) { &[',', ';', '.'] } else { &[',', ';', '.', ')', '}', ']'] };
+        let closers: &[char] = if word.contains(['(', '{', '[']) {
+            &[',', ';', '.']
+        } else {
+            &[',', ';', '.', ':', ')', '}', ']']
+        };
         return word.trim_end_matches(closers).len();
     };
     let mut at = 0;
@@ -68,7 +76,9 @@ pub fn is_placeholder(value: &str) -> bool {
         || value.chars().all(|character| {
             matches!(character, '*' | '.' | '…' | 'x' | 'X' | '?' | '•' | '-' | '|' | '>' | '{' | '[')
         })
-        || ["${", "$(", "{{", "#{", "%(", "<%", "<your"].iter().any(|start| value.starts_with(start))
+        || ["${", "$(", "{{", "#{", "%(", "<%", "<your", "your_", "your-"]
+            .iter()
+            .any(|start| starts_with_any_case(value, start))
         || value.strip_prefix('$').is_some_and(is_variable)
         || encloses('<', '>')
         || encloses('{', '}')
@@ -96,25 +106,4 @@ pub fn is_location(value: &str) -> bool {
     let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
     ["./", "../", "~/", "http://", "https://"].iter().any(|start| value.starts_with(start))
         || (value.starts_with('/') && capitals * 5 < value.len())
-}
-
-/// A call, an index or a generic type: `next_token()`, `env["KEY"]`, `Option<String>`, `&str`.
-pub fn is_expression(value: &str) -> bool {
-    let value = value.trim_start_matches(['&', '*', '!', '$', '@']);
-    let name_end = run_end(value, 0, |byte| is_word(byte) || b".:?".contains(&byte));
-    let (name, rest) = value.split_at(name_end);
-    let digits = name.bytes().filter(u8::is_ascii_digit).count();
-    let rest = rest.strip_prefix('!').unwrap_or(rest);
-    let Some(inside) = rest.strip_prefix(['(', '[', '<']).filter(|_| !rest.starts_with(MARKER)) else {
-        return false;
-    };
-    digits <= 3 && (inside.contains([')', ']', '>', '(', ',']) || is_name(inside))
-}
-
-/// An identifier without digits, perhaps with dots.
-pub fn is_name(value: &str) -> bool {
-    value
-        .trim_start_matches(['&', '*'])
-        .bytes()
-        .all(|byte| byte.is_ascii_alphabetic() || b"_.:?".contains(&byte))
 }

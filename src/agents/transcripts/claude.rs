@@ -56,7 +56,7 @@ impl Dialect for Claude {
         }
         conversation.set_folder(row.cwd.as_str());
         if row.r#type == "system" && row.subtype == "turn_duration" {
-            conversation.end_turn();
+            conversation.settle();
         }
         let is_spoken = row.r#type == "user" || row.r#type == "assistant";
         let Some(message) =
@@ -70,7 +70,7 @@ impl Dialect for Claude {
             return Ok(());
         }
         if self.last_message.take().is_some_and(|last| last != message["id"]) {
-            conversation.end_turn();
+            conversation.settle();
         }
         // A fork starts with a copy of its parent's rows, whose turns are the parent's.
         conversation.set_session(row.forked_from.get("sessionId").unwrap_or(&row.session_id));
@@ -98,10 +98,10 @@ impl Claude {
             return results.for_each(|result| self.read_result(result, conversation));
         }
         let text = text_of(content, "\n");
-        let is_notice = row.origin["kind"] == "task-notification";
-        if is_notice || TURN_BREAKS.iter().any(|opening| text.trim_start().starts_with(opening)) {
+        if TURN_BREAKS.iter().any(|opening| text.trim_start().starts_with(opening)) {
             return conversation.end_turn();
         }
+        let text = if row.origin["kind"] == "task-notification" { String::new() } else { text };
         conversation.set_branch(&row.git_branch);
         conversation.prompt(&text, &row.timestamp);
     }

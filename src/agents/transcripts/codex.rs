@@ -100,7 +100,7 @@ impl Codex {
             "task_complete" | "turn_complete" | "turn_aborted" => {
                 self.say(event["last_agent_message"].as_str().unwrap_or_default(), event, time, conversation);
                 self.is_working = false;
-                conversation.end_turn();
+                conversation.settle();
             }
             "exec_command_end" | "CommandExecution" if event["source"] != "user_shell" => {
                 self.calls.remove(id);
@@ -168,6 +168,9 @@ impl Codex {
 
     /// A fork may start with a copy of its parent's turns. Ids grow with time, so theirs are older than its own.
     fn start_turn(&mut self, event: &Value, conversation: &mut Conversation) {
+        if conversation.is_settled() {
+            conversation.end_turn();
+        }
         self.marks_turns = true;
         self.unconfirmed = None;
         if let Some(meta) = self.meta.as_ref().filter(|meta| meta["forked_from_id"].is_string()) {

@@ -47,12 +47,16 @@ pub struct Conversation {
     /// What the model has said since its last tool call.
     answer: String,
     speech: Speech,
+    /// Set once the turn has been answered. A background task may still wake the model to add to it.
+    settled: Option<String>,
     is_open: bool,
     entries: VecDeque<Entry>,
 }
 
+const LONGEST_ANSWER: usize = 1024 * 1024;
+
 /// After this long with no tool call, the model's last words were its answer.
-const SETTLED: SignedDuration = SignedDuration::from_mins(10);
+const QUIET: SignedDuration = SignedDuration::from_mins(10);
 
 /// A session may wait for an approval over a weekend.
 const ABANDONED: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -70,6 +74,7 @@ impl Conversation {
             modified,
             answer: String::new(),
             speech: Speech::Interim,
+            settled: None,
             is_open: false,
             entries: VecDeque::new(),
         }
@@ -112,14 +117,13 @@ impl Conversation {
 
     /// Takes a message in the user's name. One that the harness wrote starts no turn.
     pub fn prompt(&mut self, text: &str, time: &Value) {
-        let typed = user_prompt(text);
-        if typed.is_some() || self.has_answer() {
+        if let Some(typed) = user_prompt(text) {
             self.end_turn();
-        }
-        self.set_time(time);
-        if let Some(typed) = typed {
+            self.set_time(time);
             self.is_open = true;
             self.push(EventKind::Prompt(typed));
+        } else if self.has_answer() && self.speech != Speech::Interim {
+            self.settle();
         }
     }
 
@@ -147,9 +151,23 @@ impl Conversation {
         self.entries.push_back(Entry { event, setting: Rc::clone(&self.setting) });
     }
 
+    /// The model has stopped, so what it last said belongs to the answer whatever follows.
+    pub fn settle(&mut self) {
+        let (settled, answer) = (self.settled.get_or_insert_default(), mem::take(&mut self.answer));
+        if !answer.is_empty() && settled.len() < LONGEST_ANSWER {
+            settled.push_str(if settled.is_empty() { "" } else { "\n\n" });
+            settled.push_str(&answer);
+        }
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.settled.is_some()
+    }
+
     pub fn end_turn(&mut self) {
-        if mem::take(&mut self.is_open) || self.has_answer() {
-            let answer = mem::take(&mut self.answer);
+        self.settle();
+        let answer = self.settled.take().unwrap_or_default();
+        if mem::take(&mut self.is_open) {
             self.push(EventKind::TurnEnd(answer));
         }
     }
@@ -157,13 +175,15 @@ impl Conversation {
     /// Ends the last turn only if it is over. Stored too early, it would never get its answer.
     pub fn finish(&mut self) {
         let quiet_since = |time: Timestamp| Timestamp::now().duration_since(time);
-        let is_answered = self.has_answer()
-            && match self.speech {
-                Speech::Final => true,
-                Speech::Unsure => quiet_since(self.time.min(self.modified)) > SETTLED,
-                Speech::Interim => false,
-            };
-        if is_answered || quiet_since(self.time.max(self.modified)) > ABANDONED {
+        let is_final = match self.speech {
+            Speech::Final => true,
+            Speech::Unsure => quiet_since(self.time.min(self.modified)) > QUIET,
+            Speech::Interim => false,
+        };
+        if !is_final {
+            self.go_on();
+        }
+        if self.has_answer() || self.is_settled() || quiet_since(self.time.max(self.modified)) > ABANDONED {
             self.end_turn();
         }
     }

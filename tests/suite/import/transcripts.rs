@@ -62,6 +62,21 @@ fn fresh_words_with_no_stop_reason_may_not_be_the_answer() {
 }
 
 #[test]
+fn what_a_background_task_leads_to_joins_the_answer() {
+    let sandbox = Sandbox::new();
+    let turns = [
+        (PROMPT, "A subagent is looking into it."),
+        ("<task-notification>finished</task-notification>", ANSWER),
+        ("<command-name>/review</command-name>", "Looks fine."),
+    ];
+    import(
+        &sandbox,
+        turns.map(|(prompt, answer)| claude_turn(&sandbox.project, "s", prompt, answer)).concat(),
+    );
+    assert_eq!(texts(&sandbox), [format!("{PROMPT}\n\nA subagent is looking into it.\n\n{ANSWER}")]);
+}
+
+#[test]
 fn the_same_prompt_twice_is_two_turns_and_a_broken_line_costs_nothing_else() {
     let sandbox = Sandbox::new();
     let [first, second] = ["Not yet.", "Yes, all green."]
