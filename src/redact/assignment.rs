@@ -88,8 +88,12 @@ impl Assignment {
             let is_prose = is_one_of(value::read(text, value_start, b"").judged, &AFTER_A_FLAG);
             return (!is_prose).then_some(Self { form: Form::Tight, value_start });
         }
-        Some(match ["is: ", "is ", "was ", "to "].into_iter().find(|verb| starts_with_any_case(rest, verb)) {
-            Some(verb) => Self { form: Form::Statement, value_start: value_start + verb.len() },
+        // SQL's `PASSWORD '…'`
+        if rest.starts_with('\'') && word.eq_ignore_ascii_case("password") {
+            return Some(Self { form: Form::Spaced, value_start });
+        }
+        Some(match statement_length(rest) {
+            Some(length) => Self { form: Form::Statement, value_start: value_start + length },
             None => Self { form: Form::Mention, value_start },
         })
     }
@@ -104,6 +108,15 @@ const AFTER_A_FLAG: [&str; 18] = [
     "flag", "option", "options", "argument", "is", "was", "and", "or", "to", "on", "in", "for", "with", "if",
     "when", "the", "takes", "instead",
 ];
+
+/// The length of "is ", or of "for the staging host is ", at the start of `rest`.
+fn statement_length(rest: &str) -> Option<usize> {
+    if rest.starts_with("for ") || rest.starts_with("of ") {
+        let clause = head(rest, 64).split(['\n', ',']).next()?;
+        return [" is ", ": "].into_iter().find_map(|verb| Some(clause.find(verb)? + verb.len()));
+    }
+    ["is: ", "is ", "was ", "to "].into_iter().find(|verb| starts_with_any_case(rest, verb)).map(str::len)
+}
 
 fn after_quote(text: &str, at: usize) -> usize {
     at + value::opening_quote(&text[at..]).map_or(0, str::len)

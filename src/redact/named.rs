@@ -30,7 +30,7 @@ pub fn secret_after(text: &str, word: &Span) -> Option<Span> {
     let is_secret = match (secrecy, value.quote) {
         (_, None) if code::is_expression(value.judged) => false,
         (Secrecy::Possible, _) => form != Form::Mention && is_generated(name, value.judged),
-        (Secrecy::Likely, _) => is_token(form, value.judged),
+        (Secrecy::Likely, _) => is_token(form, &value),
         (Secrecy::Sure, Some(quote)) => is_secret_string(name, form, quote, value.judged),
         (Secrecy::Sure, None) => is_secret_word(text, word, form, &value),
     };
@@ -44,19 +44,31 @@ fn is_generated(name: &str, value: &str) -> bool {
     value.len() >= 16 && !is_id && !value.contains([' ', '(', '[', '{', '\\']) && has_long_part()
 }
 
-fn is_token(form: Form, value: &str) -> bool {
+fn is_token(form: Form, value: &Value<'_>) -> bool {
+    let word = value.judged;
     // `token2`, or a colour for a highlighter's tokens.
-    let is_harmless = value.starts_with('#') || value.trim_end_matches(char::is_numeric) == "token";
+    let is_harmless = word.starts_with('#') || word.trim_end_matches(char::is_numeric) == "token";
+    let is_literal = form == Form::Tight || value.quote.is_some();
     match form {
-        Form::Tight | Form::Field | Form::Spaced => value::looks_random(value) && !is_harmless,
-        Form::Statement => value.len() >= 16 && value::looks_random(value),
-        Form::Mention => is_generated("key", value),
+        Form::Tight | Form::Field | Form::Spaced => {
+            let is_long = is_literal
+                && word.len() >= 16
+                && word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-');
+            is_long || (value::looks_random(word) && !is_harmless)
+        }
+        Form::Statement => is_stated_secret(word),
+        Form::Mention => is_generated("key", word),
     }
 }
 
+fn is_stated_secret(word: &str) -> bool {
+    let is_commit = word.len() == 40 && value::is_hexadecimal(word);
+    let is_phrase = word.split('-').count() >= 4;
+    (value::looks_random(word) || is_phrase) && !describes_secret(word) && !is_commit
+}
+
 fn is_secret_string(name: &str, form: Form, quote: &str, value: &str) -> bool {
-    let is_sql = quote == "'" && name.eq_ignore_ascii_case("password");
-    if quote == "`" || (form == Form::Mention && !is_sql) {
+    if quote == "`" || form == Form::Mention {
         return value::looks_random(value);
     }
     let is_label = value.contains(' ') && value.to_lowercase().contains(&name.to_lowercase());
@@ -77,17 +89,15 @@ fn is_secret_word(text: &str, name: &Span, form: Form, value: &Value<'_>) -> boo
                 || (form == Form::Spaced && code::declares(before));
             // A sentence goes on after its first word.
             let stands_alone = word.len() >= 20
-                || rest.trim_start_matches(' ').chars().next().is_none_or(|next| "\r\n#".contains(next));
+                || (names::is_capitals(name) && name.contains('_'))
+                || rest.trim_start_matches(' ').chars().next().is_none_or(|next| "\r\n#'\"".contains(next));
             word.len() >= 4 && stands_alone && !is_code && !is_one_of(word, &REMARKS)
         }
         Form::Field | Form::Spaced => {
             let has_letters = word.contains(|character: char| character.is_ascii_alphanumeric());
             word.len() >= 4 && has_letters && (word.is_ascii() || value::looks_random(word))
         }
-        Form::Statement => {
-            let is_commit = word.len() == 40 && value::is_hexadecimal(word);
-            value::looks_random(word) && !describes_secret(word) && !is_commit
-        }
+        Form::Statement => is_stated_secret(word),
         Form::Mention => {
             let is_other = value::is_hexadecimal(word) || describes_secret(word) || word.contains(['.', '=']);
             word.len() >= 8 && value::looks_random(word) && !is_other

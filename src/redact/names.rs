@@ -24,16 +24,19 @@ pub fn secrecy(name: &str) -> Option<Secrecy> {
     if ["password", "passwd", "passphrase", "secret", "apikey"].iter().any(|end| ends_with(last, end)) {
         Some(Secrecy::Sure)
     } else if ends_with(last, "token") {
-        let is_credential =
-            is_one_of(before, &TOKEN_KINDS) || (is_capitals(name) && !is_one_of(before, &WORD_KINDS));
+        let is_credential = name == "--token"
+            || is_one_of(before, &TOKEN_KINDS)
+            || (is_capitals(name) && !is_one_of(before, &WORD_KINDS));
         Some(if is_credential { Secrecy::Sure } else { Secrecy::Likely })
     } else if is("key") && is_one_of(before, &KEY_KINDS) {
         Some(Secrecy::Sure)
     } else if is("pass") || is("pwd") || is("pw") {
         Some(if is_capitals(name) && !qualifier.is_empty() { Secrecy::Sure } else { Secrecy::Likely })
+    } else if is("credential") || is("credentials") {
+        Some(Secrecy::Likely)
     } else if is("key") {
         (!is_one_of(before, &HARMLESS_KEYS)).then_some(Secrecy::Possible)
-    } else if is_one_of(last, &["auth", "credential", "credentials", "sig", "signature", "pat", "salt"]) {
+    } else if is_one_of(last, &["auth", "sig", "signature", "pat", "salt"]) {
         Some(Secrecy::Possible)
     } else if qualifier.is_empty() || is_one_of(last, &ABOUT_A_SECRET) {
         None

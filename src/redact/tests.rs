@@ -42,6 +42,10 @@ ALTER USER dev WITH PASSWORD '§';
 CREATE USER dev IDENTIFIED BY '§';
 postgres://dev:§@db.example.com:5432/shop
 redis://:§@localhost/0
+root:§@tcp(db:3306)/shop
+tool --token §
+set DB_PASSWORD: § for staging
+curl -H 'X-Api-Key: §' https://example.com
 curl -H "Authorization: Bearer §" https://example.com
 {"Authorization": "Basic §"}
 "#;
@@ -50,6 +54,7 @@ curl -H "Authorization: Bearer §" https://example.com
 const RANDOM_PASSWORD: &str = r#"
 my password is §, keep it safe
 the api_key is `§`
+The password for the staging host is §.
 token: §
 {"token":"§"}
 **Password:** §
@@ -97,7 +102,8 @@ master_secret: [0u8; 48],
 def load(key, password=None):
 auth = base64.b64encode(pair)
 dot2_token: node.dot2_token,
-["password", "email"]
+['password', 'email']
+The token for each user is stored in a table
 API_KEY="YOUR_API_KEY"
 password: Option<String>
 fn check(password: &str) -> bool

@@ -1,7 +1,7 @@
 //! Credentials in a URL. Those in its query are named, and found as such.
 
 use super::{Span, run_end, value};
-use crate::text::head;
+use crate::text::{head, tail};
 
 pub fn find(text: &str, secrets: &mut Vec<Span>) {
     let mut starts = memchr::memmem::find_iter(text.as_bytes(), "://").map(|at| at + "://".len()).peekable();
@@ -10,9 +10,19 @@ pub fn find(text: &str, secrets: &mut Vec<Span>) {
         let secret = credential(head(&text[start..end], LONGEST_AUTHORITY));
         secrets.extend(secret.map(|secret| start + secret.start..start + secret.end));
     }
+    secrets
+        .extend(memchr::memmem::find_iter(text.as_bytes(), "@tcp(").filter_map(|at| go_password(text, at)));
 }
 
 const LONGEST_AUTHORITY: usize = 2048;
+
+/// Go's `user:password@tcp(host)/database`, which has no scheme.
+fn go_password(text: &str, at: usize) -> Option<Span> {
+    let user_and_password =
+        tail(&text[..at], value::JUDGED_BYTES).rsplit([' ', '\n', '"', '\'', '`', '=']).next()?;
+    let (_, password) = user_and_password.split_once(':')?;
+    (!value::is_placeholder(password)).then(|| at - password.len()..at)
+}
 
 fn credential(rest: &str) -> Option<Span> {
     let rest = &rest[..run_end(rest, 0, |byte| !byte.is_ascii_whitespace() && !b"\"`<>".contains(&byte))];

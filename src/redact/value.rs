@@ -48,12 +48,9 @@ fn length(text: &str, quote: Option<&str>, stops: &[u8]) -> usize {
             [] => true,
         };
         let word = &text[..(0..bytes.len()).find(ends).unwrap_or(bytes.len())];
-        let closers: &[char] = if word.contains(['(', '{', '[']) {
-            &[',', ';', '.']
-        } else {
-            &[',', ';', '.', ':', ')', '}', ']']
-        };
-        return word.trim_end_matches(closers).len();
+        let closers: &[char] =
+            if word.contains(['(', '{', '[']) { &[',', ';', '.'] } else { &[',', ';', '.', ')', '}', ']'] };
+        return word.trim_end_matches("):").trim_end_matches(closers).len();
     };
     let mut at = 0;
     while at < bytes.len() && !bytes[at..].starts_with(quote.as_bytes()) && !b"\r\n".contains(&bytes[at]) {
@@ -105,5 +102,5 @@ pub fn is_hexadecimal(value: &str) -> bool {
 pub fn is_location(value: &str) -> bool {
     let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
     ["./", "../", "~/", "http://", "https://"].iter().any(|start| value.starts_with(start))
-        || (value.starts_with('/') && capitals * 5 < value.len())
+        || (value.starts_with('/') && value[1..].contains('/') && capitals * 5 < value.len())
 }
