@@ -63,7 +63,7 @@ impl Guard {
     pub fn judge(&self, config: &Config, event: &Event, call: &ToolCall, can_ask: bool) -> Outcome {
         let mut verdict = self.explain(config, &event.workspace, &event.cwd, call);
         let mut notices = std::mem::take(&mut verdict.problems);
-        notices.retain(|problem| notices::once(&self.home, &format!("{}: {problem}", event.session)));
+        notices.retain(|problem| notices::once(&self.home, problem));
         if verdict.unparsed {
             notices.push(format!("tenter: {UNPARSED}"));
             if verdict.findings.is_empty() {

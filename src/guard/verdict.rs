@@ -10,6 +10,7 @@ use super::{
     rulebook::{Active, Rulebook, Source},
     scene::Scene,
     subject::Subjects,
+    target::below,
 };
 use crate::{
     config::{Action, Unreadable},
@@ -94,7 +95,9 @@ impl Finding {
             (None, Some(command)) => excerpt(&format!("{} {}", command.program, command.args.join(" ")), 160),
             (None, None) => excerpt(&subject, 160),
         };
-        let parts = [&rule.id, &subjects.call.name, &*subject, &subjects.scene.folder];
+        // Within the project, so that a replay in another folder gives the same ids.
+        let Scene { folder, project, .. } = subjects.scene;
+        let parts = [&rule.id, &subjects.call.name, &*subject, below(folder, project).unwrap_or(folder)];
         Self {
             rule: rule.id.clone(),
             source,

@@ -14,6 +14,8 @@ use super::{
 
 /// The parser's work can double with each bracket that a word leaves open.
 const BRACKET_LIMIT: usize = 4;
+/// The parser panics on a number that overflows.
+const DIGIT_LIMIT: usize = 9;
 /// A command may follow these words.
 const KEYWORDS: [&str; 10] = ["if", "then", "elif", "else", "while", "until", "do", "{", "!", "time"];
 
@@ -93,10 +95,10 @@ fn simplify(tokens: Vec<Token>, budget: &mut Budget) -> Result<Vec<Token>, Gap> 
             Token::Word(word, _) if word.contains('[') && nesting(word) > BRACKET_LIMIT => {
                 return Err(Gap::TooComplex);
             }
-            Token::Word(word, _) if next.starts_with(['<', '>']) && overflows(word) => {
-                if word.bytes().all(|byte| byte.is_ascii_digit()) {
-                    word.truncate(9);
-                }
+            Token::Word(word, _)
+                if next.starts_with(['<', '>']) && word.bytes().all(|byte| byte.is_ascii_digit()) =>
+            {
+                word.truncate(DIGIT_LIMIT)
             }
             _ => {}
         }
@@ -132,9 +134,8 @@ fn simplify(tokens: Vec<Token>, budget: &mut Budget) -> Result<Vec<Token>, Gap> 
     Ok(simple)
 }
 
-/// Whether a number in the word is too long for the parser, which would panic.
 fn overflows(word: &str) -> bool {
-    word.split(|character: char| !character.is_ascii_digit()).any(|digits| digits.len() > 9)
+    word.split(|character: char| !character.is_ascii_digit()).any(|digits| digits.len() > DIGIT_LIMIT)
 }
 
 /// The most brackets that are open at once.

@@ -71,7 +71,8 @@ const DOCKER: &str = "-e|-u|-w|-v|-p|-f|-H|-l|-m|--env|--env-file|--user|--workd
     --mount|--platform|--entrypoint|--file|--project-name|--project-directory|--profile|--context|--host|--label";
 const KUBECTL: &str = "-n|-c|--namespace|--container|--context|--kubeconfig|--image|--env|--restart";
 const NODE: &str = "-p|-F|-C|--package|--filter|--dir|--cwd|--prefix|--workspace";
-const PYTHON: &str = "-p|-n|-e|--with|--from|--python|--project|--directory|--package|--group|--extra|--env-file|--name|--spec";
+const PYTHON: &str = "-p|-n|-e|--with|--from|--python|--project|--directory|--package|--group|--extra|\
+    --env-file|--name|--spec";
 const SSH: &str = "-p|-i|-l|-o|-F|-J|-L|-R|-D|-b|-c|-E|-e|-m|-S|-W";
 
 const WRAPPERS: &[Wrapper] = &[

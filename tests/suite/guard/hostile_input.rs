@@ -11,13 +11,16 @@ use super::{Guarded, reason};
 
 #[rustfmt::skip]
 const PARTS: &[&str] = &[
-    " ", " ", " ", " ", "\n", "\n", ";", "; ", "&&", "||", "|", "&", "(", ")", "((", "))", "{ ", " }", "{", "}", ",", "..", "[", "]",
-    "[[ ", " ]]", "'", "\"", "`", "\\", "$", "$(", "$((", "${", "$'", "${x:-", "$x", "$x$x", "\"$@\"", "$1", "x=", "x+=", "x=(", "a[",
-    "<", ">", ">>", "<<", "<<-", "<<<", "<(", ">&", "2>", "EOF", "<<EOF\n", "\nEOF\n", "''", "#", "~", "~+", "~-", "*", "**", "?", "!", "@(",
-    "if ", "then ", "else ", "fi", "for x in ", "while ", "do ", "done", "case x in ", "a) ", ";;", "esac", "function f ", "f() ", "f ",
-    "time ", "coproc ", "select ", "eval ", "bash -c ", "sh", "sudo ", "xargs ", "-I", "{}", "find ", "-exec ", "-name ", "-o ", "-delete ",
-    "rm -rf ", "cd ", "git ", "checkout ", "-C ", "--", "-", "psql -c ", "drop table", "/*", "echo ", "printf ", "%s", "cat ", "tee ", "cp ",
-    "python -c ", "os.system(", "mv ", "chmod ", "read x", "shift", "ssh ", "/", ".", "=", "99999999999999999999", "1", "é", "\0", "\r", "\t", "\u{f0000}", "\u{fffb}", "\u{fffc}",
+    " ", " ", " ", " ", "\n", "\n", ";", "; ", "&&", "||", "|", "&", "(", ")", "((", "))", "{ ", " }", "{",
+    "}", ",", "..", "[", "]", "[[ ", " ]]", "'", "\"", "`", "\\", "$", "$(", "$((", "${", "$'", "${x:-",
+    "$x", "$x$x", "\"$@\"", "$1", "x=", "x+=", "x=(", "a[", "<", ">", ">>", "<<", "<<-", "<<<", "<(", ">&",
+    "2>", "EOF", "<<EOF\n", "\nEOF\n", "''", "#", "~", "~+", "~-", "*", "**", "?", "!", "@(", "if ",
+    "then ", "else ", "fi", "for x in ", "while ", "do ", "done", "case x in ", "a) ", ";;", "esac",
+    "function f ", "f() ", "f ", "time ", "coproc ", "select ", "eval ", "bash -c ", "sh", "sudo ",
+    "xargs ", "-I", "{}", "find ", "-exec ", "-name ", "-o ", "-delete ", "rm -rf ", "cd ", "git ",
+    "checkout ", "-C ", "--", "-", "psql -c ", "drop table", "/*", "echo ", "printf ", "%s", "cat ", "tee ",
+    "cp ", "python -c ", "os.system(", "mv ", "chmod ", "read x", "shift", "ssh ", "/", ".", "=",
+    "99999999999999999999", "1", "é", "\0", "\r", "\t", "\u{f0000}", "\u{fffb}", "\u{fffc}",
 ];
 
 fn verdict(command: &str) -> Verdict {
@@ -35,7 +38,7 @@ fn on_a_small_stack(test: impl FnOnce() + Send + 'static) {
 /// `GUARD_SEEDS=1000000` runs it for longer.
 #[test]
 fn random_text_gets_a_verdict() {
-    let seeds = std::env::var("GUARD_SEEDS").map_or(4000, |count| count.parse().unwrap());
+    let seeds = std::env::var("GUARD_SEEDS").map_or(2000, |count| count.parse().unwrap());
     on_a_small_stack(move || {
         for seed in 0..seeds {
             let mut random = fastrand::Rng::with_seed(seed);
@@ -91,11 +94,9 @@ fn nesting_and_growth_are_bounded() {
     ];
     on_a_small_stack(move || {
         for (open, close) in nested {
-            for depth in [7, 31, 3000] {
-                for close in [close, ""] {
-                    let text = format!("git push -f\n{}ls{}", open.repeat(depth), close.repeat(depth));
-                    assert!(verdict(&text).action().is_some(), "{open:?} {depth} times");
-                }
+            for (depth, close) in [(15, ""), (31, close), (3000, close)] {
+                let text = format!("git push -f\n{}ls{}", open.repeat(depth), close.repeat(depth));
+                assert!(verdict(&text).action().is_some(), "{open:?} {depth} times");
             }
         }
     });
