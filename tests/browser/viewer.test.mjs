@@ -25,7 +25,7 @@ after(async () => {
 /** A test on a fresh page, which must log no error and ask no other server for anything. */
 function scenario(name, steps) {
   test(name, async () => {
-    const options = { viewport: { width: 1200, height: 800 }, deviceScaleFactor: 1.5, locale: "en-GB", timezoneId: "UTC" };
+    const options = { viewport: { width: 1200, height: 828 }, deviceScaleFactor: 1.5, locale: "en-GB", timezoneId: "UTC" };
     const page = await browser.newPage(options);
     page.setDefaultTimeout(90_000);
     const problems = [];
