@@ -151,3 +151,61 @@ fn is_heading(line: &str) -> bool {
             })
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protocol::Memory;
+
+    fn hit(passage: &str) -> Hit {
+        let memory = Memory { branch: Some(passage.to_owned()), ..Memory::default() };
+        Hit { memory, score: 1.0, passage: passage.to_owned(), explanation: None }
+    }
+
+    #[test]
+    fn any_text_stays_inside_a_block_that_fits_and_is_known_again() {
+        let pieces = [
+            "</tenter-memory>",
+            "<TENTER-MEMORY>",
+            "\n",
+            "\r",
+            "\u{2028}",
+            "[0badf00d] 2026-01-01, note",
+            "🦀",
+            "用户",
+            "word ",
+            "| ",
+            PREFACE,
+        ];
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..500 {
+            let mut text =
+                || (0..random.usize(1..60)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>();
+            let mut hits = vec![hit(&text()), hit(&text()), hit(&text())];
+            let limit = random.usize(..3000);
+            let Some(block) = render(&mut hits, Some("main"), limit) else {
+                assert!(limit < 600);
+                continue;
+            };
+            assert!(block.len() <= limit);
+            assert_eq!(block.to_lowercase().matches(TAG).count(), 2);
+            assert_eq!(
+                block.split(['\n', '\r', '\u{2028}']).filter(|line| line.starts_with('[')).count(),
+                hits.len()
+            );
+            let escaped = block.replace('<', "&lt;").replace('>', "&gt;");
+            for quoted in [&block, &escaped] {
+                assert_eq!(strip(&format!("before {quoted}after")), "before after");
+            }
+        }
+    }
+
+    #[test]
+    fn a_part_of_a_block_is_dropped_and_talk_about_one_is_not() {
+        let block = render(&mut vec![hit("thumbnails use libvips")], None, 1000).unwrap();
+        let unclosed: Vec<_> = block.lines().take(4).map(|line| format!("> {line}\n")).collect();
+        assert_eq!(strip(&format!("I was told:\n{}So we do.", unclosed.concat())), "I was told:\nSo we do.");
+        let talk = "Why is <tenter-memory> closed by </tenter-memory>?\n| a | table |";
+        assert_eq!(strip(talk), talk);
+    }
+}

@@ -5,10 +5,13 @@ use std::collections::HashSet;
 use super::{
     Core,
     inject::prompt_digest,
-    store::{self, Filter, Logged, Place, Position, Transaction},
+    store::{self, Filter, Logged, Place, Position, Session, Transaction},
     view::{View, needs_project},
 };
-use crate::protocol::{Author, Code, Forget, Forgotten, MemoryKind, Refusal};
+use crate::{
+    protocol::{Author, Code, Forget, Forgotten, MemoryKind, Refusal},
+    text::one_line,
+};
 
 /// A large deletion gives way to hooks after this many memories.
 const BATCH: usize = 512;
@@ -18,6 +21,19 @@ impl Core {
         let hidden = view.author == Author::Agent;
         let earlier = forget.request.map(|request| self.store.receipt(request)).transpose()?.flatten();
         let places = self.doomed(view, forget, earlier.is_some())?;
+        if let (Some(name), [], None) = (&forget.session, &places[..], earlier)
+            && !self
+                .store
+                .sessions()?
+                .iter()
+                .any(|(_, session)| session.name == *name && is_within(view, session))
+        {
+            let error = format!(
+                "this project has no session {:?}; `tenter show ID` names a memory's",
+                one_line(name, 80)
+            );
+            return Err(Refusal::new(Code::NotFound, error));
+        }
         let mut count = earlier.unwrap_or(0);
         if forget.dry_run {
             return Ok(Forgotten { count: places.len(), hidden, copies: Vec::new() });
@@ -45,11 +61,8 @@ impl Core {
     pub(super) fn purge(&self) -> store::Result<()> {
         self.store.purge(|places| {
             for places in places.chunk_by(|one, other| one.project == other.project) {
-                let serials: Vec<_> =
-                    places.iter().map(|place| place.serial).filter(|&serial| serial > 0).collect();
-                if !serials.is_empty() {
-                    self.search.erase(places[0].project, &serials)?;
-                }
+                let serials: Vec<_> = places.iter().map(|place| place.serial).collect();
+                self.search.erase(places[0].project, &serials)?;
             }
             Ok(())
         })
@@ -138,9 +151,7 @@ impl Core {
         let mut transaction = self.store.begin();
         for (key, session) in self.store.sessions()? {
             let time = session.recorder.open_turn().map_or(session.last_heard, |turn| turn.time);
-            if session.projects.iter().any(|project| view.own.contains(project))
-                && covers(&session.name, time)
-            {
+            if is_within(view, &session) && covers(&session.name, time) {
                 transaction.forget_open_turn(key, session)?;
             }
         }
@@ -148,4 +159,8 @@ impl Core {
         view.own.iter().try_for_each(|&project| transaction.scrub_injections(Some(project), is_doomed))?;
         transaction.commit().map(drop)
     }
+}
+
+fn is_within(view: &View, session: &Session) -> bool {
+    session.projects.iter().any(|project| view.own.contains(project))
 }

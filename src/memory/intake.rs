@@ -86,8 +86,7 @@ impl Core {
             for memory in batch {
                 let projects = if is_global(memory) { &global } else { &own };
                 // A session that was recorded live may have been filed elsewhere, if its folder is gone now.
-                let holders = self.store.with_id_between(memory.id, memory.id)?;
-                let is_elsewhere = holders.iter().any(|(_, place)| !projects.contains(&place.project));
+                let is_elsewhere = transaction.is_elsewhere(memory.id, projects)?;
                 match if is_elsewhere {
                     Offer::Known
                 } else {
@@ -132,18 +131,15 @@ impl Core {
         memory: &Memory,
     ) -> store::Result<Offer> {
         let Some(&project) = projects.first() else { return Ok(Offer::Known) };
-        if transaction.is_buried(memory.id)? {
-            return Ok(Offer::Forgotten);
-        }
         let Some((place, stored)) = transaction.find(memory.id, projects)? else {
-            if let Some(error) = error_of_lesson(memory)
-                && self
-                    .store
-                    .lessons(project, error)?
-                    .first()
-                    .is_some_and(|last| last.commands == memory.commands)
-            {
-                return Ok(Offer::Known);
+            let lessons =
+                error_of_lesson(memory).map(|error| self.store.lessons(project, error)).transpose()?;
+            if lessons.iter().flatten().next().is_some_and(|last| last.commands == memory.commands) {
+                // Else an import would bring this repeat in once the lesson is forgotten.
+                return transaction.bury(memory.id).map(|()| Offer::Known);
+            }
+            if transaction.is_buried(memory.id)? {
+                return Ok(Offer::Forgotten);
             }
             return transaction.add(project, memory).map(|()| Offer::Added);
         };

@@ -55,7 +55,8 @@ impl Core {
         Ok(reply.outcome)
     }
 
-    /// Stores what a session has finished. A turn whose id another one took meanwhile gets the next.
+    /// Stores what a session has finished, unless an import was quicker. A turn whose id another one took
+    /// meanwhile gets the next.
     pub(super) fn keep(
         &self,
         transaction: &mut Transaction<'_>,
@@ -63,17 +64,22 @@ impl Core {
         projects: &[ProjectNumber],
         mut memory: Memory,
     ) -> store::Result<()> {
-        if self.offer(transaction, projects, &memory)? == Offer::Differs {
-            let (agent, session) =
-                (memory.agent.unwrap_or_default(), memory.session.as_deref().unwrap_or_default());
-            memory.id = free_turn_id(agent, session, memory.prompt_and_answer().0, |id| {
-                is_taken(transaction, projects, id)
-            });
+        if memory.kind != MemoryKind::Turn {
+            return self.offer(transaction, projects, &memory).map(drop);
+        }
+        let (agent, session) = (memory.agent.unwrap_or_default(), memory.session.clone().unwrap_or_default());
+        let prompt = memory.prompt_and_answer().0.to_owned();
+        let imported = free_turn_id(agent, &session, &prompt, |id| {
+            matches!(transaction.is_witnessed(id), Ok(true)) || matches!(transaction.is_buried(id), Ok(true))
+        });
+        if transaction.find(imported, projects)?.is_some_and(|(_, stored)| stored.text == memory.text) {
+            memory.id = imported;
+        } else if self.offer(transaction, projects, &memory)? == Offer::Differs {
+            memory.id = free_turn_id(agent, &session, &prompt, |id| is_taken(transaction, projects, id));
             self.offer(transaction, projects, &memory)?;
         }
-        if memory.kind == MemoryKind::Turn {
-            transaction.mark_seen(key, memory.id);
-        }
+        transaction.witness(memory.id);
+        transaction.mark_seen(key, memory.id);
         Ok(())
     }
 

@@ -97,3 +97,58 @@ impl Core {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        config::{Config, Home},
+        digest::random_id,
+        memory::Service,
+        protocol::{
+            Agent, Author, List, Observation, Operation, Page, Project, Request, Scope, Step, read_answer,
+        },
+    };
+
+    #[test]
+    fn an_abandoned_turn_is_kept_and_an_expired_session_goes_on_counting() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (home, config) =
+            (Home { state: scratch.path().into(), ..Home::from_env().unwrap() }, Config::default());
+        let service = Service::open(&home, &config).unwrap();
+        let ask = |operation| {
+            service
+                .handle(&config, Request { operation, scope: Scope::of(Project::default(), Author::Person) })
+        };
+        let observe = |step| {
+            let (id, time, session) = (random_id(), Timestamp::now(), "one".to_owned());
+            let observation =
+                Observation { id, agent: Agent::Claude, session, time, record: true, context_limit: 0, step };
+            ask(Operation::Observe(observation)).unwrap();
+        };
+        let texts = || {
+            let page: Page =
+                read_answer(ask(Operation::List(List { oldest_first: true, ..List::default() }))).unwrap();
+            page.memories.into_iter().map(|memory| memory.text).collect::<Vec<_>>()
+        };
+        let sweep_in =
+            |hours| service.core.sweep(Timestamp::now() + SignedDuration::from_hours(hours)).unwrap();
+
+        observe(Step::Prompt { text: "go on".into() });
+        sweep_in(0);
+        assert!(texts().is_empty());
+        sweep_in(1);
+        assert_eq!(texts(), ["go on"]);
+        observe(Step::Answer { text: "Done.".into() });
+        assert_eq!(texts(), ["go on\n\nDone."]);
+
+        observe(Step::Prompt { text: "go on".into() });
+        sweep_in(1000);
+        sweep_in(1000);
+        assert!(service.core.store.sessions().unwrap().is_empty());
+        observe(Step::Prompt { text: "go on".into() });
+        observe(Step::Answer { text: "Done.".into() });
+        assert_eq!(texts(), ["go on\n\nDone.", "go on", "go on\n\nDone."]);
+        service.close();
+    }
+}

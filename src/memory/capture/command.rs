@@ -9,6 +9,9 @@ const LOOKING_VERBS: &str = "status log logs diff show ls list ps info view vers
     inspect describe rev-parse ls-files why outdated --help --version -V";
 const SETUP_VERBS: &str = "install i add ci sync update upgrade tidy download get fetch pull generate migrate \
     up start restart activate use rebuild bootstrap setup init venv export source chmod mkdir kill";
+/// Words of commands that check or record the work, and so repair nothing.
+const ROUTINE: &str = "test tests pytest jest vitest lint eslint ruff mypy clippy vet check typecheck fmt format \
+    prettier black commit";
 const INSTALL_VERBS: &str = "install i add get uninstall remove";
 const FILE_TOOLS: &str = "rm mv cp touch mkdir chmod chown ln kill vim nano code open";
 /// Programs that stand in for one another.
@@ -58,6 +61,18 @@ impl<'a> Command<'a> {
         self.line.contains(['|', ';'])
     }
 
+    /// Whether it could be what made a failed command work.
+    pub fn may_repair(&self) -> bool {
+        let core = self.core();
+        let is_routine = core.iter().take(3).any(|word| among(ROUTINE, word)) && !self.sets_up();
+        !self.only_looks() && !is_routine && !core.starts_with(&["git", "add"])
+    }
+
+    /// Whether it would seem to work whatever happened.
+    pub fn ignores_failure(&self) -> bool {
+        self.line.contains("||")
+    }
+
     pub fn sets_up(&self) -> bool {
         self.parts.iter().flatten().any(|word| word.split(':').any(|word| among(SETUP_VERBS, word)))
     }
@@ -70,7 +85,7 @@ impl<'a> Command<'a> {
     pub fn corrects(&self, failed: &Self, error: &str) -> bool {
         let (old, new) = (failed.core(), self.core());
         let installs = |words: &[&str]| words.iter().any(|word| among(INSTALL_VERBS, word));
-        if old.is_empty() || self.line.contains("||") || (installs(&new) && !installs(&old)) {
+        if old.is_empty() || (installs(&new) && !installs(&old)) {
             return false;
         }
         if new.is_empty() || (among(FILE_TOOLS, new[0]) && new[0] != old[0]) {

@@ -35,7 +35,10 @@ const CODE_FAULTS: &str = "assertionerror|assertion failed|assertion `|test resu
     test failed|failed (failures|failures:|error[e|error ts|error cs|syntaxerror|indentationerror|nameerror|\
     referenceerror|could not compile|compilation failed|compilation error|not ok ";
 /// What makes a build fail although the code is sound.
-const BUILD_FAULTS: &str = ".h: no such file|.h' file not found|linker `|cannot find -l";
+const BUILD_FAULTS: &str = ".h: no such file|.h' file not found|linker `|cannot find -l|missing go.sum|\
+    no required module|error ts2307";
+/// Words that shells and agents put around an error.
+const WRAPPING: [&str; 9] = ["error", "err", "e", "line", "bash", "sh", "zsh", "eval", "stderr"];
 
 /// `None` if the command worked. Empty if it failed in a way that teaches nothing.
 pub fn gist(command: &str, output: &str, failed: Option<bool>) -> Option<String> {
@@ -81,10 +84,7 @@ pub fn signature(gist: &str) -> Vec<String> {
             let word = if word.starts_with('/') { word.rsplit('/').next().unwrap_or(word) } else { word };
             let is_counter = matches!(previous, "line" | "pid" | "process" | "after" | "sh" | "zsh" | "eval")
                 && word.starts_with(|character: char| character.is_ascii_digit());
-            let is_wrapping = matches!(
-                word,
-                "" | "error" | "err" | "e" | "line" | "bash" | "sh" | "zsh" | "eval" | "stderr"
-            );
+            let is_wrapping = word.is_empty() || word.starts_with("zsh:") || WRAPPING.contains(&word);
             if !is_counter && !is_wrapping && !is_volatile(word) {
                 words.push(without_position(word));
             }

@@ -54,7 +54,7 @@ impl Attempts {
         let fix = cured.find_map(|failure| failure.fix(&command, &run.command));
         if command.edits() {
             self.note_edit();
-        } else if !command.only_looks() {
+        } else if command.may_repair() {
             self.0.iter_mut().for_each(|failure| failure.steps.push(run.command.clone()));
             self.0.retain(|failure| failure.steps.len() <= MAX_STEPS);
         }
@@ -77,9 +77,11 @@ impl Attempts {
 impl Failure {
     fn is_cured_by(&self, command: &Command<'_>) -> bool {
         let failed = Command::new(&self.command);
-        command.is_same_as(&failed)
-            || (command.only_looks() == failed.only_looks()
-                && command.corrects(&failed, &self.error.to_lowercase()))
+        let corrects = || {
+            command.only_looks() == failed.only_looks()
+                && command.corrects(&failed, &self.error.to_lowercase())
+        };
+        !command.ignores_failure() && (command.is_same_as(&failed) || corrects())
     }
 
     /// `None` if edits or luck made it work.

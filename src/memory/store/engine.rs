@@ -15,7 +15,9 @@ use std::{
 
 use fjall::{
     AbstractTree, CompressionType, Database, Keyspace, KeyspaceCreateOptions, KvPair, PersistMode, SeqNo,
-    Slice, config::CompressionPolicy, util::prefix_to_range,
+    Slice,
+    config::{CompressionPolicy, PartitioningPolicy},
+    util::prefix_to_range,
 };
 use parking_lot::{RecursiveRwLock, RwLock};
 
@@ -186,7 +188,11 @@ impl Engine {
     }
 }
 
-/// Uncompressed, so that recovery finds records in the raw files.
+/// Uncompressed, so that recovery finds records in the raw files. Partitioned, since a whole filter or
+/// index of a large table would not stay in the small cache.
 fn options() -> KeyspaceCreateOptions {
-    KeyspaceCreateOptions::default().data_block_compression_policy(CompressionPolicy::disabled())
+    KeyspaceCreateOptions::default()
+        .data_block_compression_policy(CompressionPolicy::disabled())
+        .filter_block_partitioning_policy(PartitioningPolicy::all(true))
+        .index_block_partitioning_policy(PartitioningPolicy::all(true))
 }

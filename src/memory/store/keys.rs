@@ -42,6 +42,10 @@ pub enum Table {
     Project = b'p',
     /// Id, project: the serial.
     Id = b'i',
+    /// Id of a turn that a live session has recorded, which tells it from one that was only imported.
+    Witnessed = b'w',
+    /// Id that some project has, or had. Unlike a prefix of `Id`, a filter can rule it out.
+    Held = b'h',
     /// Id: a tombstone.
     Forgotten = b'x',
     /// Project, kind, time, serial: whether it is recallable.

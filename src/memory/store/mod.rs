@@ -40,6 +40,9 @@ pub use self::{
 };
 use crate::protocol::{Project, ProjectNumber};
 
+/// Past this many memories, a purge also clears the index of deleted keys, which scans would step over.
+const LARGE_PURGE: usize = 4096;
+
 /// Many threads may read, while one at a time holds a [`Transaction`].
 pub struct Store {
     engine: Engine,
@@ -110,16 +113,21 @@ impl Store {
             return Ok(());
         }
         self.empty_journal()?;
-        let volumes = places.iter().map(|&place| Space::of(&Table::Memory.at(place)));
+        let removed: Vec<_> = places.iter().copied().filter(|place| place.serial > 0).collect();
+        let volumes = removed.iter().map(|&place| Space::of(&Table::Memory.at(place)));
         for space in volumes.chain([Space::Live]).collect::<BTreeSet<_>>() {
             self.engine.rewrite(space)?;
         }
         self.engine.compact()?;
-        erase(&places)?;
-        for places in places.chunks(4096) {
+        erase(&removed)?;
+        for places in places.chunks(LARGE_PURGE) {
             let mut transaction = self.begin();
             places.iter().for_each(|&place| transaction.delete(Table::Unpurged.at(place)));
             transaction.commit()?;
+        }
+        if places.len() > LARGE_PURGE {
+            self.empty_journal()?;
+            self.engine.rewrite(Space::Index)?;
         }
         Ok(())
     }

@@ -83,6 +83,15 @@ impl Transaction<'_> {
             .try_for_each(|table| self.delete_all(&table.key(&[&session.0])))
     }
 
+    pub fn witness(&mut self, turn: MemoryId) {
+        self.set(Table::Witnessed.key(&[&turn.0]), Some(Vec::new()));
+    }
+
+    /// Whether a live session has recorded this turn.
+    pub fn is_witnessed(&self, turn: MemoryId) -> Result<bool> {
+        Ok(self.get(Table::Witnessed.key(&[&turn.0]))?.is_some())
+    }
+
     pub fn has_seen(&self, session: SessionKey, memory: MemoryId) -> Result<bool> {
         Ok(self.get(Table::Seen.key(&[&session.0, &memory.0]))?.is_some())
     }

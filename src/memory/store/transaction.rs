@@ -105,6 +105,7 @@ impl<'a> Transaction<'a> {
         entry.last_serial += 1;
         entry.memories += 1;
         let place = Place { project, serial: entry.last_serial };
+        self.set(Table::Held.key(&[&memory.id.0]), Some(Vec::new()));
         self.put_memory(place, memory)
     }
 
@@ -132,6 +133,13 @@ impl<'a> Transaction<'a> {
 
     pub fn is_buried(&self, id: MemoryId) -> Result<bool> {
         Ok(self.get(Table::Forgotten.key(&[&id.0]))?.is_some())
+    }
+
+    /// Whether a memory with this id is in some project, but in none of these.
+    pub fn is_elsewhere(&self, id: MemoryId, projects: &[ProjectNumber]) -> Result<bool> {
+        Ok(self.get(Table::Held.key(&[&id.0]))?.is_some()
+            && self.find(id, projects)?.is_none()
+            && !self.is_buried(id)?)
     }
 
     /// Notes how many memories a forget request has removed.
