@@ -1,6 +1,6 @@
 //! Capture, storage and search. [`Service`] is the one handler of memory requests.
 
-mod block;
+pub mod block;
 pub mod capture;
 mod forget;
 mod inject;
@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-pub use self::intake::MAX_TEXT_BYTES;
+pub use self::{intake::MAX_TEXT_BYTES, store::GLOBAL_NAME};
 use self::{
     search::Search,
     store::{Folders, Store, Transaction},

@@ -117,7 +117,11 @@ impl Command {
                 let operation =
                     Operation::Remember(Remember { text, id, time: None, global, pinned: pin, replaces });
                 context.access().permit(&operation)?;
-                context.print(&context.ask(operation)?, readable::remembered)
+                let note = context.ask(operation)?;
+                if context.link.gateway().is_some() && context.link.spool_usage().writes > 0 {
+                    eprintln!("The gateway has not got this note yet; `tenter status` says why.");
+                }
+                context.print(&note, readable::remembered)
             }
             Self::Recall { query, limit, explain, all } => {
                 let operation =

@@ -3,6 +3,7 @@
 use jiff::{Timestamp, tz::TimeZone};
 
 use crate::{
+    memory::GLOBAL_NAME,
     protocol::{Author, Explanation, GLOBAL, Hit, Injection, Memory, MemoryKind, ProjectSummary},
     text::one_line,
 };
@@ -106,7 +107,7 @@ fn kind(memory: &Memory) -> &'static str {
 
 fn marks(memory: &Memory, name_project: bool) -> String {
     let marks = [
-        (name_project || memory.project == "global").then(|| memory.project.clone()),
+        (name_project || memory.project == GLOBAL_NAME).then(|| memory.project.clone()),
         memory.pinned.then(|| "pinned".to_owned()),
         memory.hidden.then(|| "hidden".to_owned()),
         memory.replaced_by.map(|newer| format!("replaced by {}", newer.short())),

@@ -37,6 +37,8 @@ const CODE_FAULTS: &str = "assertionerror|assertion failed|assertion `|test resu
 /// What makes a build fail although the code is sound.
 const BUILD_FAULTS: &str = ".h: no such file|.h' file not found|linker `|cannot find -l|missing go.sum|\
     no required module|error ts2307";
+const SOURCE_EXTENSIONS: &str = "c|h|cc|cpp|hpp|m|cs|go|rs|py|rb|php|java|kt|scala|swift|dart|zig|ex|exs|lua|js|jsx|\
+    mjs|cjs|ts|tsx|vue|css|json|toml|yml|yaml|mk";
 /// Words that shells and agents put around an error.
 const WRAPPING: [&str; 9] = ["error", "err", "e", "line", "bash", "sh", "zsh", "eval", "stderr"];
 
@@ -169,7 +171,7 @@ fn has(list: &str, line: &str) -> bool {
 fn without_position(word: &str) -> &str {
     let name = word.trim_end_matches(|character: char| character.is_ascii_digit() || character == ':');
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    let is_file = (1..=4).contains(&extension.len()) && extension.chars().all(char::is_alphabetic);
+    let is_file = SOURCE_EXTENSIONS.split('|').any(|known| known == extension);
     if is_file && word[name.len()..].starts_with(':') { name } else { word }
 }
 
