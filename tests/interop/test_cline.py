@@ -86,6 +86,21 @@ def test_the_plugin_falls_back_to_one_process_an_event(user):
     assert session.files == {"work.txt": UNCOMMITTED, "harmless": ""}
 
 
+def test_a_run_that_ends_with_submit_and_exit_is_one_turn_live_and_imported(user):
+    CLINE.first_start(user)
+    user.tenter("install", "cline")
+    with scripted([("submit_and_exit", {"summary": ANSWER, "verified": True})], "") as model:
+        [program, *_], env = CLINE.launch(user, model.url, PROMPT, asks=False)
+        user.run(program, PROMPT, **env)
+    [live] = user.memories()
+    assert live["text"] == f"{PROMPT}\n\n{ANSWER}"
+
+    user.tenter("stop")
+    user.env["TENTER_HOME"] = str(user.home / "another store")
+    user.tenter("import", "--yes", "--wait")
+    assert [(turn["id"], turn["text"]) for turn in user.memories()] == [(live["id"], live["text"])]
+
+
 def test_the_file_hook_stops_the_call_and_with_it_the_run(user):
     CLINE.first_start(user)
     (user.home / ".cline/hooks").mkdir()

@@ -165,7 +165,7 @@ function askOnce(/** @type {object} */ payload, /** @type {number} */ deadline) 
     child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
     child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
     child.on("close", finish).on("error", (/** @type {NodeJS.ErrnoException} */ error) => {
-      missing = error.code === "ENOENT";
+      missing = error.code === "ENOENT" || error.code === "EACCES";
       output.stderr = missing ? MISSING : `tenter can't start: ${error.message}`;
       finish();
     });

@@ -1,7 +1,5 @@
 //! `tenter doctor`.
 
-use std::env;
-
 use anyhow::Result;
 use jiff::tz::TimeZone;
 use serde::Serialize;
@@ -15,7 +13,7 @@ use crate::{
     cli::context::Context,
     guard, hooks,
     memory::search::model_problem,
-    owner::{OwnerStatus, disk_problem, spool},
+    owner::{OwnerStatus, disk_problem, spool::Usage},
     protocol::{Agent, Author, Code, ModelState, Operation, Refusal, Request, Scope, Stats},
 };
 
@@ -102,7 +100,7 @@ fn hosted_hooks(Context { home, config, folder, .. }: &Context, owner: Option<&O
 }
 
 fn memory(context: &Context) -> Vec<Check> {
-    let gateway = env::var("TENTER_URL").ok().filter(|url| !url.is_empty());
+    let gateway = context.link.gateway();
     // Before the owner starts, since that may begin to fetch the model.
     let local_problem = gateway
         .is_none()
@@ -158,12 +156,10 @@ fn model(local_problem: Option<String>, stats: Option<&Stats>) -> Option<Check> 
 
 fn spool_check(context: &Context) -> Check {
     let remedy = "mend any failure above; the writes are stored once the store can be reached";
-    match spool::usage(&context.home) {
-        spool::Usage { full: true, .. } => {
-            Check::fail("spool", "it is full, so new turns are not kept", remedy)
-        }
-        spool::Usage { writes: 0, .. } => Check::ok("spool", "no write is waiting"),
-        spool::Usage { writes, .. } => {
+    match context.link.spool_usage() {
+        Usage { full: true, .. } => Check::fail("spool", "it is full, so new turns are not kept", remedy),
+        Usage { writes: 0, .. } => Check::ok("spool", "no write is waiting"),
+        Usage { writes, .. } => {
             Check::note("spool", format!("writes waiting for the store: {writes}"), remedy)
         }
     }

@@ -107,6 +107,9 @@ fn rewire(context: &Context, chosen: &[Agent], setup: Option<&Setup>, dry_run: b
 
 /// Being offline is no failure: recall works by keywords until the owner has fetched the model.
 fn prepare_model(context: &Context) -> String {
+    if context.link.gateway().is_some() {
+        return "not needed here; the gateway has it".to_owned();
+    }
     match fetch_model(&context.home.models, context.config.model.as_deref()) {
         Ok(()) => format!("ready in {}", context.home.models.display()),
         Err(error) => format!("not here yet, so recall goes by keywords for now: {error}"),

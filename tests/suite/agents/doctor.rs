@@ -108,3 +108,14 @@ fn a_model_that_cannot_be_used_is_a_failure() {
     sandbox.configure("model = 'no-such-model'\n");
     expect_failure(&sandbox, "model", "no-such-model");
 }
+
+#[test]
+fn a_gateway_that_is_down_is_a_failure() {
+    let sandbox = Sandbox::new();
+    let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let mut doctor = sandbox.command(&["doctor"]);
+    doctor.env_remove("PATH").env("TENTER_URL", format!("http://{closed_port}")).env("TENTER_TOKEN", "any");
+    let output = doctor.output().unwrap();
+    let said = String::from_utf8(output.stdout).unwrap();
+    assert!(!output.status.success() && said.contains("FAIL  gateway") && !said.contains("model"), "{said}");
+}

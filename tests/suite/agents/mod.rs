@@ -6,6 +6,7 @@ mod events;
 mod install;
 mod installed_command;
 mod replies;
+mod sessions;
 mod tools_and_prompts;
 
 use std::{fs, path::PathBuf};
