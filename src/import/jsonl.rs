@@ -17,7 +17,7 @@ use crate::{
     protocol::Project,
 };
 
-pub fn read(reader: impl BufRead, target: &Target<'_>, outbox: &mut Outbox<'_>) -> Result<Skipped> {
+pub fn read(reader: impl BufRead, target: &Target<'_>, outbox: &mut Outbox) -> Result<Skipped> {
     let (now, permit) = (Timestamp::now(), target.check());
     let here = Destination::Project(whole(&target.project));
     let copy_here = Destination::CopyInto(whole(&target.project));
@@ -58,11 +58,5 @@ fn destination_of(origin: Project, target: &Target<'_>) -> Option<Destination> {
     let found = whole(&project::identify(&origin.root));
     let is_same = origin.host.is_none() && found.root == origin.root && found.remote == origin.remote;
     let origin = if is_same && found.checkout.is_some() { found } else { origin };
-    target.admits(&origin, None).then(|| {
-        if target.overrides {
-            Destination::CopyInto(whole(&target.project))
-        } else {
-            Destination::Project(origin)
-        }
-    })
+    target.admits(&origin, None).then(|| target.destination_for(&origin))
 }

@@ -31,20 +31,21 @@ pub fn import(
     files: &[PathBuf],
     on_read: &mut dyn FnMut(usize),
 ) -> Result<Report> {
-    let mut outbox = Outbox::new(link);
-    for file in files {
-        let name = source::name_of(file);
-        let read = Source::open(file, on_read).map_err(Into::into).and_then(|source| match source.format {
-            Some(format) => {
-                sessions::read(Transcript::new(format, file, source.reader)?, target, &mut outbox)
+    Outbox::run(link, |outbox| {
+        for file in files {
+            let name = source::name_of(file);
+            let read =
+                Source::open(file, on_read).map_err(Into::into).and_then(|source| match source.format {
+                    Some(format) => {
+                        sessions::read(Transcript::new(format, file, source.reader)?, target, outbox)
+                    }
+                    None => jsonl::read(source.reader, target, outbox),
+                });
+            match read {
+                Ok(skipped) => outbox.report.count_skipped(&name, skipped),
+                Err(error) => outbox.report.count_failed(&name, error.downcast::<io::Error>()?),
             }
-            None => jsonl::read(source.reader, target, &mut outbox),
-        });
-        match read {
-            Ok(skipped) => outbox.report.count_skipped(&name, skipped),
-            Err(error) => outbox.report.count_failed(&name, error.downcast::<io::Error>()?),
         }
-    }
-    outbox.flush()?;
-    Ok(outbox.report)
+        Ok(())
+    })
 }

@@ -1,5 +1,12 @@
 //! Sends memories to the owner, in batches small enough that a hook never waits long behind one.
 
+use std::{
+    panic,
+    sync::mpsc::{self, SyncSender},
+    thread,
+};
+
+use anyhow::Result;
 use serde::de::IgnoredAny;
 
 use super::{
@@ -24,8 +31,9 @@ pub enum Destination {
 }
 
 /// Holds a batch for each destination, since agents' sessions come in any order of projects.
-pub struct Outbox<'a> {
-    link: &'a Link,
+/// A thread of its own sends them, so that reading goes on while the owner stores.
+pub struct Outbox {
+    queue: SyncSender<Batch>,
     batches: Vec<Batch>,
     pub report: Report,
 }
@@ -40,12 +48,26 @@ const MOST_BATCHES: usize = 32;
 const MOST_MEMORIES: usize = 500;
 const MOST_BYTES: usize = 512 * 1024;
 
-impl<'a> Outbox<'a> {
-    pub fn new(link: &'a Link) -> Self {
-        Self { link, batches: Vec::new(), report: Report::default() }
+impl Outbox {
+    /// Lets `fill` add memories, and returns once all are stored.
+    pub fn run(link: &Link, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<Report> {
+        let (queue, batches) = mpsc::sync_channel(1);
+        thread::scope(|scope| {
+            let sender = scope.spawn(|| {
+                batches.into_iter().map(|batch| deliver(link, batch)).collect::<Result<Vec<_>, _>>()
+            });
+            let mut outbox = Self { queue, batches: Vec::new(), report: Report::default() };
+            let filled =
+                fill(&mut outbox).and_then(|()| (0..outbox.batches.len()).try_for_each(|_| outbox.send(0)));
+            let Self { queue, mut report, .. } = outbox;
+            drop(queue);
+            let delivered = sender.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?;
+            delivered.into_iter().for_each(|imported| report.count(imported));
+            filled.map(|()| report)
+        })
     }
 
-    pub fn add(&mut self, destination: &Destination, memory: Memory) -> Result<(), Refusal> {
+    pub fn add(&mut self, destination: &Destination, memory: Memory) -> Result<()> {
         let place =
             self.batches.iter().position(|batch| batch.destination == *destination).unwrap_or_else(|| {
                 self.batches.push(Batch { destination: destination.clone(), memories: Vec::new(), bytes: 0 });
@@ -63,20 +85,9 @@ impl<'a> Outbox<'a> {
         }
     }
 
-    pub fn flush(&mut self) -> Result<(), Refusal> {
-        (0..self.batches.len()).try_for_each(|_| self.send(0))
-    }
-
-    fn send(&mut self, place: usize) -> Result<(), Refusal> {
-        let Batch { destination, memories, .. } = self.batches.remove(place);
-        self.report.count(match destination {
-            Destination::Global => import(self.link, scope_of(ProjectRef::Numbered(GLOBAL)), memories)?,
-            Destination::Project(project) => {
-                import(self.link, scope_of(ProjectRef::Described(project)), memories)?
-            }
-            Destination::CopyInto(project) => copy(self.link, &project, memories)?,
-        });
-        Ok(())
+    /// Fails only after the sender has, whose error is then the one that is told.
+    fn send(&mut self, place: usize) -> Result<()> {
+        Ok(self.queue.send(self.batches.remove(place))?)
     }
 }
 
@@ -84,6 +95,14 @@ impl<'a> Outbox<'a> {
 pub fn scope_of(project: ProjectRef) -> Scope {
     let reach = if project == ProjectRef::Numbered(GLOBAL) { Reach::Everything } else { Reach::Project };
     Scope { project: Some(project), reach, author: Author::Person }
+}
+
+fn deliver(link: &Link, Batch { destination, memories, .. }: Batch) -> Result<Imported, Refusal> {
+    match destination {
+        Destination::Global => import(link, scope_of(ProjectRef::Numbered(GLOBAL)), memories),
+        Destination::Project(project) => import(link, scope_of(ProjectRef::Described(project)), memories),
+        Destination::CopyInto(project) => copy(link, &project, memories),
+    }
 }
 
 fn import(link: &Link, scope: Scope, memories: Vec<Memory>) -> Result<Imported, Refusal> {

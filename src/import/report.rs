@@ -20,7 +20,7 @@ pub struct Report {
     pub skipped: u64,
     /// Files that could not be read.
     pub failed: usize,
-    /// The folders of the projects that sessions were filed under.
+    /// The folders of the projects that got their own sessions.
     pub projects: BTreeSet<String>,
     /// The first skipped lines and failed files, each with its place and cause.
     pub problems: Vec<String>,

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::{
     Target,
     outbox::{Destination, Outbox},
-    target::{project_of, whole},
+    target::project_of,
 };
 use crate::{
     access::{self, Pauses},
@@ -20,7 +20,7 @@ use crate::{
 pub fn read(
     mut transcript: Transcript<impl BufRead>,
     target: &Target<'_>,
-    outbox: &mut Outbox<'_>,
+    outbox: &mut Outbox,
 ) -> Result<Skipped> {
     let mut current: Option<Session> = None;
     while let Some(entry) = transcript.next_entry()? {
@@ -42,7 +42,7 @@ struct Session {
     /// Where the session worked, which gives its turns their branch and area.
     origin: Project,
     /// `None` if the session is left out.
-    project: Option<Project>,
+    destination: Option<Destination>,
     pauses: Pauses,
     /// Whether a part of the current turn fell into a pause.
     is_turn_paused: bool,
@@ -56,14 +56,14 @@ impl Session {
         Ok(Self {
             id: event.session.clone(),
             recorder: Recorder::default(),
-            project: is_admitted.then(|| whole(target.project_for(&origin))),
+            destination: is_admitted.then(|| target.destination_for(&origin)),
             pauses: Pauses::load(target.home)?.of(&origin),
             origin,
             is_turn_paused: false,
         })
     }
 
-    fn take(&mut self, Entry { event, setting }: Entry, outbox: &mut Outbox<'_>) -> Result<()> {
+    fn take(&mut self, Entry { event, setting }: Entry, outbox: &mut Outbox) -> Result<()> {
         let Some(step) = capture::step(&event) else { return Ok(()) };
         // The reader ends each turn before the next prompt, so what follows a prompt is that turn's alone.
         self.is_turn_paused &= !matches!(event.kind, EventKind::Prompt(_));
@@ -73,10 +73,12 @@ impl Session {
         let observation =
             Observation { id: random_id(), agent, session, time, record: true, context_limit: 0, step };
         for memory in self.recorder.apply(&observation, &self.origin) {
-            match self.project.as_ref().filter(|_| !self.is_turn_paused) {
-                Some(project) => {
-                    outbox.report.projects.insert(project.root.display().to_string());
-                    outbox.add(&Destination::Project(project.clone()), memory)?;
+            match self.destination.as_ref().filter(|_| !self.is_turn_paused) {
+                Some(destination) => {
+                    if let Destination::Project(project) = destination {
+                        outbox.report.projects.insert(project.root.display().to_string());
+                    }
+                    outbox.add(destination, memory)?;
                 }
                 None => outbox.report.left_out += 1,
             }

@@ -53,6 +53,9 @@ fn wrong_form(start: &[u8]) -> Option<&'static str> {
         ([0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..], _) => {
             Some("it is UTF-16; save it as UTF-8")
         }
+        _ if !text.contains(&b'\n') && memchr::memmem::find(text, b"}\r{").is_some() => {
+            Some("its lines end in a bare CR; save it with LF or CRLF")
+        }
         ([0x1f, 0x8b, ..], _) => Some("it is packed with gzip; unpack it, or pipe it to `tenter import -`"),
         ([b'[', ..], [b'{', ..]) if !has_object_line(text) => {
             Some("it is one JSON array; write one object a line, as `jq -c '.[]'` does")

@@ -1,3 +1,4 @@
+use super::outbox::Destination;
 use crate::{
     access::{self, Access},
     agents::transcripts::Setting,
@@ -25,13 +26,17 @@ impl Target<'_> {
 
     /// A project's settings hold for its memories wherever they are filed.
     pub fn admits(&self, origin: &Project, agent: Option<Agent>) -> bool {
-        [origin, self.project_for(origin)]
-            .into_iter()
-            .all(|project| access::decide(self.home, self.config, project, agent) == Access::On)
+        let mut projects = [origin].into_iter().chain(self.overrides.then_some(&self.project));
+        projects.all(|project| access::decide(self.home, self.config, project, agent) == Access::On)
     }
 
-    pub fn project_for<'a>(&'a self, origin: &'a Project) -> &'a Project {
-        if self.overrides { &self.project } else { origin }
+    /// An earlier import may have filed the same memories under a folder that has since moved.
+    pub(super) fn destination_for(&self, origin: &Project) -> Destination {
+        if self.overrides {
+            Destination::CopyInto(whole(&self.project))
+        } else {
+            Destination::Project(whole(origin))
+        }
     }
 }
 

@@ -5,16 +5,18 @@ use crate::text::head;
 
 pub fn find(text: &str, secrets: &mut Vec<Span>) {
     let bytes = text.as_bytes();
-    let mut at = 0;
-    while at < bytes.len() {
-        let end = if MAY_START[usize::from(bytes[at])] && starts_word(&bytes[..at]) {
-            vendor_token(text, at).or_else(|| web_token(text, at)).or_else(|| bot_token(text, at))
-        } else {
-            None
-        };
-        secrets.extend(end.map(|end| at..end));
-        at = end.unwrap_or(at + 1);
+    let mut done = 0;
+    for (at, pair) in bytes.windows(2).enumerate() {
+        if (PAIRS[usize::from(pair[0])] >> (pair[1] % 128)) & 1 == 1
+            && at >= done
+            && starts_word(&bytes[..at])
+            && let Some(end) = vendor_token(text, at).or_else(|| web_token(text, at))
+        {
+            secrets.push(at..end);
+            done = end;
+        }
     }
+    secrets.extend(memchr::memmem::find_iter(bytes, ":AA").filter_map(|colon| bot_token(text, colon)));
 }
 
 /// The characters that follow a prefix.
@@ -30,49 +32,42 @@ enum Body {
     Dotted,
 }
 
-/// Prefixes, separated by spaces, with the body that follows and its least length.
-const SHAPES: [(&str, Body, usize); 12] = [
-    ("ghp_ gho_ ghu_ ghs_ ghr_ sk_live_ sk_test_ rk_live_ rk_test_ whsec_", Body::Plain, 16),
-    ("npm_ hf_ gsk_ r8_ sbp_ dop_v1_ doo_v1_ dor_v1_ lin_api_ ntn_ pplx- xai- dapi", Body::Plain, 30),
-    ("shpat_ shpss_ shpca_ shppa_ secret_ rubygems_ pul- nfp_ sk- key-", Body::Plain, 32),
-    ("AKIA ASIA ABIA ACCA", Body::Capitals, 16),
-    ("AGE-SECRET-KEY-1 NRAK-", Body::Capitals, 24),
-    ("xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- xapp-", Body::Dashed, 16),
-    ("sk-ant- sk-proj- github_pat_ glpat- glrt- gldt- glptt- GOCSPX-", Body::Dashed, 16),
-    ("sk- sq0atp- sq0csp- dckr_pat_ tskey- sb_secret_ glsa_ PMAK- figd_ hvs. hvb.", Body::Dashed, 20),
-    (
-        "AIza pypi- lsv2_ pcsk_ nvapi- tvly- pscale_ dp.pt. dp.st. ATATT tenter_rw_ tenter_ro_",
-        Body::Dashed,
-        30,
-    ),
-    ("SG. ya29. sntrys_ sntryu_ glc_ fm2_", Body::Dotted, 30),
-    ("hooks.slack.com/services/ hooks.slack.com/workflows/", Body::Dotted, 20),
-    ("discord.com/api/webhooks/ discordapp.com/api/webhooks/", Body::Dotted, 30),
+/// Prefixes, with the body that follows and its least length.
+const SHAPES: &[(&[&str], Body, usize)] = &[
+    (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], Body::Plain, 16),
+    (&["sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"], Body::Plain, 16),
+    (&["npm_", "hf_", "gsk_", "r8_", "sbp_"], Body::Plain, 30),
+    (&["dop_v1_", "doo_v1_", "dor_v1_", "lin_api_", "ntn_"], Body::Plain, 30),
+    (&["pplx-", "xai-", "dapi"], Body::Plain, 30),
+    (&["shpat_", "shpss_", "shpca_", "shppa_", "secret_"], Body::Plain, 32),
+    (&["rubygems_", "pul-", "nfp_", "sk-", "key-"], Body::Plain, 32),
+    (&["AKIA", "ASIA", "ABIA", "ACCA"], Body::Capitals, 16),
+    (&["AGE-SECRET-KEY-1", "NRAK-"], Body::Capitals, 24),
+    (&["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-"], Body::Dashed, 16),
+    (&["xoxe-", "xoxc-", "xapp-"], Body::Dashed, 16),
+    (&["sk-ant-", "sk-proj-", "github_pat_", "glpat-", "glrt-"], Body::Dashed, 16),
+    (&["gldt-", "glptt-", "GOCSPX-"], Body::Dashed, 16),
+    (&["sk-", "sq0atp-", "sq0csp-", "dckr_pat_", "tskey-"], Body::Dashed, 20),
+    (&["sb_secret_", "glsa_", "PMAK-", "figd_", "hvs."], Body::Dashed, 20),
+    (&["hvb."], Body::Dashed, 20),
+    (&["AIza", "pypi-", "lsv2_", "pcsk_", "nvapi-"], Body::Dashed, 30),
+    (&["tvly-", "pscale_", "dp.pt.", "dp.st.", "ATATT"], Body::Dashed, 30),
+    (&["tenter_rw_", "tenter_ro_"], Body::Dashed, 30),
+    (&["SG.", "ya29.", "sntrys_", "sntryu_", "glc_", "fm2_"], Body::Dotted, 30),
+    (&["hooks.slack.com/services/", "hooks.slack.com/workflows/"], Body::Dotted, 20),
+    (&["discord.com/api/webhooks/", "discordapp.com/api/webhooks/"], Body::Dotted, 30),
 ];
 
-/// Each prefix's first byte, and those of web and bot tokens.
-const MAY_START: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        table[byte] = PAIRS[byte] != 0 || matches!(byte as u8, b'e' | b'0'..=b'9');
-        byte += 1;
-    }
-    table
-};
-
-/// For each first byte of a prefix, a bit for each second byte. Most words are dismissed by this alone.
+/// For each first byte of a prefix, a bit for each second byte. Most of a text is dismissed by this alone.
 const PAIRS: [u128; 256] = {
     let mut table = [0; 256];
+    table[b'e' as usize] = 1 << b'y';
     let mut shape = 0;
     while shape < SHAPES.len() {
-        let prefixes = SHAPES[shape].0.as_bytes();
-        let mut at = 0;
-        while at < prefixes.len() {
-            if at == 0 || prefixes[at - 1] == b' ' {
-                table[prefixes[at] as usize] |= 1 << prefixes[at + 1];
-            }
-            at += 1;
+        let mut prefixes = SHAPES[shape].0;
+        while let [prefix, rest @ ..] = prefixes {
+            table[prefix.as_bytes()[0] as usize] |= 1 << prefix.as_bytes()[1];
+            prefixes = rest;
         }
         shape += 1;
     }
@@ -94,13 +89,11 @@ fn starts_word(before: &[u8]) -> bool {
 
 fn vendor_token(text: &str, at: usize) -> Option<usize> {
     let rest = &text[at..];
-    let &[first, second @ ..128, ..] = rest.as_bytes() else { return None };
-    let is_long_word = || head(rest, 16).bytes().filter(u8::is_ascii_graphic).count() == 16;
-    if PAIRS[usize::from(first)] & (1 << second) == 0 || !is_long_word() {
+    if head(rest, 16).bytes().filter(u8::is_ascii_graphic).count() < 16 {
         return None;
     }
     SHAPES.iter().find_map(|&(prefixes, body, least)| {
-        let start = at + prefixes.split(' ').find(|prefix| rest.starts_with(prefix))?.len();
+        let start = at + prefixes.iter().find(|prefix| rest.starts_with(**prefix))?.len();
         let judged = head(&text[start..], JUDGED_BYTES);
         let judged = &judged[..run_end(judged, 0, |byte| body.holds(byte))];
         let fits =
@@ -140,9 +133,8 @@ fn web_token(text: &str, at: usize) -> Option<usize> {
 }
 
 /// Telegram's `123456789:AA…`.
-fn bot_token(text: &str, at: usize) -> Option<usize> {
-    let judged = head(&text[at..], JUDGED_BYTES);
-    let digits = run_end(judged, 0, |byte| byte.is_ascii_digit());
-    let body = judged[digits..].strip_prefix(":AA")?;
-    (digits >= 8 && run_end(body, 0, is_word) >= 30).then(|| run_end(text, at + digits + 1, is_word))
+fn bot_token(text: &str, colon: usize) -> Option<Span> {
+    let digits = text[..colon].bytes().rev().take(10).take_while(u8::is_ascii_digit).count();
+    let end = run_end(text, colon + 1, is_word);
+    (digits >= 8 && end - colon > 32).then(|| colon - digits..end)
 }

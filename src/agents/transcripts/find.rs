@@ -19,7 +19,7 @@ pub fn past_sessions() -> (Vec<PathBuf>, Vec<PathBuf>) {
 /// The files at any depth that may be transcripts or JSONL, in order of name.
 pub fn files_in(folder: &Path) -> impl Iterator<Item = Result<PathBuf, walkdir::Error>> + use<> {
     let is_wanted = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
+        let name = entry.file_name().to_string_lossy().to_lowercase();
         entry.depth() == 0
             || if entry.file_type().is_dir() { name != "subagents" } else { is_importable(&name) }
     };

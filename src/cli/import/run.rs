@@ -74,7 +74,9 @@ fn summary(report: &Report, target: &Target<'_>) -> String {
     match Vec::from_iter(&report.projects)[..] {
         [] => report.to_string(),
         [only] if *only == here => report.to_string(),
-        [only] => format!("{report}\nFiled under {only}, where the work was done."),
+        [only] => {
+            format!("{report}\nFiled under {only}, where the work was done. `--project DIR` picks another.")
+        }
         ref several => format!("{report}\nFiled under {} projects, where the work was done.", several.len()),
     }
 }

@@ -77,8 +77,11 @@ fn each_session_goes_to_its_own_project() {
 fn the_project_flag_takes_all_sessions() {
     let sandbox = Sandbox::new();
     write_sessions(&sandbox, Path::new("/gone/elsewhere"));
-    sandbox.run(&["import", "--yes", "--project", "."]);
-    assert_eq!(texts(&sandbox), [TURN; 6]);
+    assert!(sandbox.run(&["import", "--yes"]).contains("Filed under /gone/elsewhere"));
+    for _ in 0..2 {
+        sandbox.run(&["import", "--yes", "--project", "."]);
+        assert_eq!(texts(&sandbox), [TURN; 6]);
+    }
 }
 
 fn write_sessions(sandbox: &Sandbox, folder: &Path) {

@@ -66,6 +66,7 @@ fn a_file_with_nothing_to_read_fails_with_the_cause() {
     let sandbox = Sandbox::new();
     for (content, cause) in [
         (&b"\xff\xfe{\0"[..], "UTF-16"),
+        (b"{\"text\":\"a\"}\r{\"text\":\"b\"}\r", "bare CR"),
         (b"[\n  {\"text\": \"a\"}\n]", "one JSON array"),
         (b"{\"text\":\"caf\xe9\"}", "not UTF-8"),
         (b"{\"body\":\"a\"}", "no \"text\""),
