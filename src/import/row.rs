@@ -11,7 +11,6 @@ use crate::{
     redact::redact,
 };
 
-#[expect(clippy::large_enum_variant, reason = "a row is taken apart at once")]
 pub enum Row {
     Plain(Memory),
     Exported(Exported),
