@@ -61,9 +61,9 @@ impl Guard {
     /// The verdict on `call`, which is the event's own or a hosted hook's rewrite of it. Where the host can't
     /// ask (`can_ask` is false), a review is returned as a cancel.
     pub fn judge(&self, config: &Config, event: &Event, call: &ToolCall, can_ask: bool) -> Outcome {
-        let mut verdict = self.explain(config, &event.workspace, &event.cwd, call);
-        let mut notices = std::mem::take(&mut verdict.problems);
-        notices.retain(|problem| notices::once(&self.home, problem));
+        let verdict = self.explain(config, &event.workspace, &event.cwd, call);
+        let unheard = verdict.problems.iter().filter(|problem| notices::once(&self.home, problem));
+        let mut notices: Vec<String> = unheard.map(|problem| format!("tenter: {problem}")).collect();
         if verdict.unparsed {
             notices.push(format!("tenter: {UNPARSED}"));
             if verdict.findings.is_empty() {
