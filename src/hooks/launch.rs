@@ -52,10 +52,17 @@ impl Launch {
     pub fn new(hook: &Hook, folder: &Path, access: Access) -> Self {
         let variable = |name: &str| Some((name.to_owned(), path::absolute(env::var_os(name)?).ok()?));
         let folder_variables = FOLDER_VARIABLES.into_iter().filter_map(variable).collect();
-        let mut launch =
-            Self { hook: hook.clone(), access, folder: folder.to_owned(), program: None, interpreter: None, folder_variables };
+        let mut launch = Self {
+            hook: hook.clone(),
+            access,
+            folder: folder.to_owned(),
+            program: None,
+            interpreter: None,
+            folder_variables,
+        };
         launch.program = hook.command.first().and_then(|name| launch.find(name));
-        launch.interpreter = launch.program.as_deref().and_then(interpreter_name).and_then(|name| launch.find(&name));
+        launch.interpreter =
+            launch.program.as_deref().and_then(interpreter_name).and_then(|name| launch.find(&name));
         launch
     }
 
@@ -81,9 +88,14 @@ impl Launch {
 
     /// The program's folders, and then the usual ones.
     fn child_path(&self) -> OsString {
-        let own = self.program.iter().chain(&self.interpreter).filter_map(|file| Some(file.parent()?.to_owned()));
-        let users = USER_PATH.map(|folder| self.expand_home(folder)).into_iter().filter(|folder| folder.is_absolute());
-        env::join_paths(own.chain(users).chain(env::split_paths(SYSTEM_PATH))).unwrap_or_else(|_| SYSTEM_PATH.into())
+        let own =
+            self.program.iter().chain(&self.interpreter).filter_map(|file| Some(file.parent()?.to_owned()));
+        let users = USER_PATH
+            .map(|folder| self.expand_home(folder))
+            .into_iter()
+            .filter(|folder| folder.is_absolute());
+        env::join_paths(own.chain(users).chain(env::split_paths(SYSTEM_PATH)))
+            .unwrap_or_else(|_| SYSTEM_PATH.into())
     }
 
     fn find(&self, name: &str) -> Option<PathBuf> {

@@ -1,58 +1,51 @@
-//! Memories as text for a model: bounded, dated, and framed so that stored text can't pass for anything else.
+//! Memories as text for a model, in the same bounded frame that a prompt gets.
 
 use crate::{
+    memory::block,
     protocol::{Hit, Memory, Refusal},
     text,
 };
 
-pub const MOST_RESULTS: usize = 20;
+/// A block holds 8,000 bytes, and one that comes near that may have been cut.
+const UNCUT_BYTES: usize = 7900;
+const PAGE_BYTES: usize = 6000;
+const DETAIL_BYTES: usize = 800;
 
-/// The stored text in one result, so that the whole stays under the 10,000 bytes that all agents show.
-const TEXT_BYTES: usize = 6000;
-const DETAIL_BYTES: usize = 500;
-
-pub fn hits(hits: &[Hit]) -> String {
-    if hits.is_empty() {
-        return "No memory matches.".to_owned();
-    }
-    let entry = |Hit { memory, passage, .. }: &Hit| {
-        let excerpt = text::head(passage, TEXT_BYTES / hits.len());
-        let more = if excerpt.len() < memory.text.len() { " (excerpt; `show` has all)" } else { "" };
-        format!("{}{more}\n{excerpt}", heading(memory))
-    };
-    frame(&hits.iter().map(entry).collect::<Vec<_>>().join("\n\n"))
+pub fn hits(mut hits: Vec<Hit>) -> String {
+    block::render(&mut hits, None, usize::MAX).unwrap_or_else(|| "No memory matches.".to_owned())
 }
 
 /// One page of a memory, from this byte of its text.
 pub fn whole(memory: &Memory, offset: usize) -> Result<String, String> {
     let rest = memory.text.get(offset..).ok_or("the memory has no such offset; start at 0")?;
-    let page = text::head(rest, TEXT_BYTES);
-    let mut body = heading(memory);
-    let details = [
-        ("branch", memory.branch.clone().unwrap_or_default()),
-        ("source", memory.source.clone().unwrap_or_default()),
-        ("files", memory.files.join(", ")),
-        ("commands", memory.commands.join("; ")),
-        ("replaced by", memory.replaced_by.map(|id| id.short()).unwrap_or_default()),
-    ];
-    for (name, detail) in details.iter().filter(|(_, detail)| !detail.is_empty()) {
-        body += &format!("\n{name}: {}", text::head(detail, DETAIL_BYTES));
+    let details = if offset == 0 { details(memory) } else { String::new() };
+    let mut page = text::head(rest, PAGE_BYTES);
+    loop {
+        let passage = format!("{details}{page}");
+        let block = hits(vec![Hit { memory: memory.clone(), score: 1.0, passage, explanation: None }]);
+        // Quoting makes text longer, by how much depends on the text.
+        if block.len() > UNCUT_BYTES && page.len() > DETAIL_BYTES {
+            page = text::head(page, page.len() / 2);
+        } else if page.len() < rest.len() {
+            return Ok(format!("{block}\nThere is more: call `show` with offset {}.", offset + page.len()));
+        } else {
+            return Ok(block);
+        }
     }
-    let mut result = frame(&format!("{body}\n\n{page}"));
-    if page.len() < rest.len() {
-        result += &format!("\nThere is more: call `show` with offset {}.", offset + page.len());
-    }
-    Ok(result)
 }
 
 pub fn error(refusal: &Refusal) -> String {
     text::one_line(&refusal.error, DETAIL_BYTES)
 }
 
-fn heading(memory: &Memory) -> String {
-    format!("[{}] {}", memory.id.short(), memory.time.strftime("%F"))
-}
-
-fn frame(body: &str) -> String {
-    body.to_owned()
+fn details(memory: &Memory) -> String {
+    let details = [
+        ("Replaced by", memory.replaced_by.map(|id| id.short()).unwrap_or_default()),
+        ("Source", memory.source.clone().unwrap_or_default()),
+        ("Branch", memory.branch.clone().unwrap_or_default()),
+        ("Files", memory.files.join(", ")),
+        ("Commands", memory.commands.join("; ")),
+    ];
+    let known = details.iter().filter(|(_, detail)| !detail.is_empty());
+    known.map(|(name, detail)| format!("{name}: {}\n", text::head(detail, DETAIL_BYTES))).collect()
 }

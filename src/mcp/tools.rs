@@ -22,6 +22,7 @@ use crate::{
 };
 
 const DEFAULT_RESULTS: usize = 5;
+const MOST_RESULTS: usize = 20;
 
 type Client = RequestContext<RoleServer>;
 
@@ -79,9 +80,9 @@ impl Tools {
         client: Client,
         Parameters(input): Parameters<RecallInput>,
     ) -> Result<String, String> {
-        let limit = Some(input.limit.unwrap_or(DEFAULT_RESULTS).clamp(1, render::MOST_RESULTS));
+        let limit = Some(input.limit.unwrap_or(DEFAULT_RESULTS).clamp(1, MOST_RESULTS));
         let operation = Operation::Recall(Recall { query: input.query, limit, explain: false });
-        self.ask(&client, operation).await.map(|found: Recalled| render::hits(&found.memories))
+        self.ask(&client, operation).await.map(|found: Recalled| render::hits(found.memories))
     }
 
     /// Read one memory in full, with the files and commands that its turn touched. Use it when an excerpt from
@@ -150,7 +151,12 @@ impl Tools {
         let (tools, agent) = (self.clone(), client.client_info().and_then(|info| agent_named(&info.name)));
         let asked = tokio::task::spawn_blocking(move || {
             let project = project::identify(&tools.folder);
-            access::decide(&tools.home, &tools.config.current(), &project, agent).permit(&operation)?;
+            let config = tools.config.current();
+            let access = match agent {
+                Some(_) => access::decide(&tools.home, &config, &project, agent),
+                None => access::decide_for_other_agent(&tools.home, &config, &project),
+            };
+            access.permit(&operation)?;
             tools.link.ask(Request { operation, scope: Scope::of(project, Author::Agent) })
         });
         asked.await.map_err(|error| error.to_string())?.map_err(|refusal| render::error(&refusal))

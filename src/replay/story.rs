@@ -5,11 +5,13 @@ use serde_json::Value;
 use super::stable::Places;
 use crate::{
     agents::{self, Channel},
-    protocol::{Answer, EventKind, EventResult, Page, ToolCall, read_answer},
+    protocol::{Answer, Control, EventKind, EventResult, Page, ToolCall, read_answer},
     text::one_line,
 };
 
-const LINE_CHARACTERS: usize = 160;
+/// Longer texts of users, agents and tools are cut.
+const LINE_CHARACTERS: usize = 200;
+const WRAP_COLUMN: usize = 88;
 
 pub struct Story<'a> {
     tell: &'a dyn Fn(&str),
@@ -34,7 +36,7 @@ impl<'a> Story<'a> {
 
     pub fn step(&self, request: &Value, answer: &Answer, places: &Places) {
         let say = |text: String| self.say("tenter", &places.to_names(&text));
-        let awaits_word = match request["op"].as_str() {
+        let silence = match request["op"].as_str() {
             Some(op) => self.operation(op, &request["params"]),
             None => self.event(&request["payload"]),
         };
@@ -48,8 +50,8 @@ impl<'a> Story<'a> {
         }
         let EventResult { stderr, parsed_json: control, .. } =
             read_answer(answer.clone()).unwrap_or_default();
-        if awaits_word && control == Default::default() {
-            say("says nothing".to_owned());
+        if let Some(silence) = silence.filter(|_| control == Control::default()) {
+            say(silence.to_owned());
         }
         let reason = control.reason.unwrap_or_default();
         if control.cancel || control.review {
@@ -58,13 +60,13 @@ impl<'a> Story<'a> {
         control.override_input.inspect(|input| say(format!("rewrites it to {input}")));
         control.context.inspect(|context| say(format!("tells the model:\n{context}")));
         if !stderr.is_empty() {
-            say(format!("tells the user: {}", stderr.trim_start_matches("tenter: ")));
+            say(format!("tells the user:\n{stderr}"));
         }
     }
 
-    /// Returns whether silence from tenter would be worth a line.
-    fn event(&self, payload: &Value) -> bool {
-        let Ok((event, _)) = agents::decode(Channel::Worker(None), payload.clone()) else { return false };
+    /// Returns what an empty control would mean, if that is worth a line.
+    fn event(&self, payload: &Value) -> Option<&'static str> {
+        let (event, _) = agents::decode(Channel::Worker(None), payload.clone()).ok()?;
         let (who, what) = match &event.kind {
             EventKind::Prompt(prompt) => ("user", prompt.clone()),
             EventKind::TurnEnd(text) if !text.is_empty() => ("agent", text.clone()),
@@ -73,21 +75,26 @@ impl<'a> Story<'a> {
                 Some(run) => ("tool", format!("`{}` fails: {}", run.command, run.output)),
                 None => ("tool", format!("done: {}", describe(&result.call))),
             },
-            _ => return false,
+            _ => return None,
         };
         self.say(who, &one_line(&what, LINE_CHARACTERS));
-        matches!(event.kind, EventKind::Prompt(_) | EventKind::ToolCall(_))
+        match event.kind {
+            EventKind::Prompt(_) => Some("recalls nothing"),
+            EventKind::ToolCall(_) => Some("has no objection"),
+            _ => None,
+        }
     }
 
-    fn operation(&self, op: &str, params: &Value) -> bool {
+    fn operation(&self, op: &str, params: &Value) -> Option<&'static str> {
         let subject = params["text"].as_str().or(params["query"].as_str());
         let what = subject.map_or_else(|| format!("{op} {params}"), |subject| format!("{op}: {subject}"));
         self.say("host", &one_line(&what, LINE_CHARACTERS));
-        false
+        None
     }
 
     fn say(&self, who: &str, what: &str) {
-        (self.tell)(&format!("  {who:<7} {}", what.trim_end().replace('\n', "\n          │ ")));
+        let lines: Vec<_> = what.lines().flat_map(wrap).collect();
+        (self.tell)(&format!("  {who:<7} {}", lines.join("\n          ")));
     }
 }
 
@@ -97,4 +104,16 @@ fn describe(call: &ToolCall) -> String {
         ([], paths) => format!("{} {}", call.name, paths.join(" ")),
         (commands, _) => format!("$ {}", commands.join("; ")),
     }
+}
+
+/// Breaks a line between words, and indents what goes on.
+fn wrap(line: &str) -> Vec<String> {
+    let mut lines = vec![String::new()];
+    for word in line.split_inclusive(' ') {
+        match lines.last_mut() {
+            Some(last) if last.is_empty() || last.len() + word.len() <= WRAP_COLUMN => last.push_str(word),
+            _ => lines.push(format!("  {word}")),
+        }
+    }
+    lines.iter().map(|line| line.trim_end().to_owned()).collect()
 }

@@ -127,6 +127,16 @@ fn it_obeys_the_memory_setting() {
 }
 
 #[test]
+fn a_project_that_lists_its_agents_goes_by_the_clients_name() {
+    let sandbox = Sandbox::new();
+    sandbox.configure(&format!("[[project]]\npath = {}\nagents = ['codex']", json!(sandbox.project)));
+    for (name, is_allowed) in [("codex-mcp-client", true), ("claude-code", false), ("other-editor", false)] {
+        let mut client = Client::named(name, &mut sandbox.command(&["mcp"]));
+        assert_eq!(client.call("recall", json!({"query": "any"})).is_ok(), is_allowed, "{name}");
+    }
+}
+
+#[test]
 fn it_goes_on_when_the_owner_is_killed_during_a_call() {
     let sandbox = Sandbox::new();
     let mut client = Client::connect(&sandbox);

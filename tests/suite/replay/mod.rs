@@ -52,7 +52,8 @@ fn failure(sandbox: &Sandbox, command: &mut Command) -> String {
 
 #[test]
 fn every_fixture_passes_and_checks_each_step() {
-    let files: Vec<_> = glob::glob(&format!("{}/*.jsonl", glob::Pattern::escape(FIXTURES))).unwrap().flatten().collect();
+    let files: Vec<_> =
+        glob::glob(&format!("{}/*.jsonl", glob::Pattern::escape(FIXTURES))).unwrap().flatten().collect();
     let output = Sandbox::new().command(&["replay", "--json"]).args(&files).output().unwrap();
     let verdicts: Vec<Value> = serde_json::from_slice(&output.stdout).unwrap();
     assert!(verdicts.len() == files.len() && files.len() >= 5);
@@ -66,7 +67,9 @@ fn the_tour_shows_a_recall_and_touches_neither_the_store_nor_a_gateway() {
     let sandbox = Sandbox::new();
     let gateway = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let mut command = sandbox.command(&["replay", &format!("{FIXTURES}/tour.jsonl")]);
-    command.env("TENTER_URL", format!("http://{}", gateway.local_addr().unwrap())).env("TENTER_TOKEN", "token");
+    command
+        .env("TENTER_URL", format!("http://{}", gateway.local_addr().unwrap()))
+        .env("TENTER_TOKEN", "token");
     let story = stdout_of(command.env("TENTER_MEMORY", "off").output().unwrap());
 
     let (monday, thursday) = story.split_once("Thursday").unwrap();
@@ -86,7 +89,10 @@ fn a_wrong_expectation_shows_a_diff_and_blessing_mends_only_that_line() {
     fs::write(&file, format!("\u{feff}{{ \"note\": \"kept\" }}\r\n\r\n{step}")).unwrap();
 
     let printed = failure(&sandbox, &mut replay(&sandbox));
-    assert!(printed.contains("fixture.jsonl: line 3") && printed.contains("-  \"cancel\": true"), "{printed}");
+    assert!(
+        printed.contains("fixture.jsonl: line 3") && printed.contains("-  \"cancel\": true"),
+        "{printed}"
+    );
 
     stdout_of(replay(&sandbox).arg("--bless").output().unwrap());
     step["expect"] = json!({});
@@ -97,7 +103,8 @@ fn a_wrong_expectation_shows_a_diff_and_blessing_mends_only_that_line() {
 #[test]
 fn answers_that_differ_between_the_paths_are_never_blessed() {
     let sandbox = Sandbox::new();
-    let file = write(&sandbox, &[script_hook(r#"echo "{\"cancel\":true,\"reason\":\"$$\"}""#), shell_step("ls")]);
+    let file =
+        write(&sandbox, &[script_hook(r#"echo "{\"cancel\":true,\"reason\":\"$$\"}""#), shell_step("ls")]);
     assert!(failure(&sandbox, replay(&sandbox).arg("--bless")).contains("+++ one-shot path"));
     assert!(!fs::read_to_string(file).unwrap().contains("expect"));
 }
@@ -118,7 +125,10 @@ print(json.dumps({"id": event["id"], "ok": True, "result": {"cancel": True, "rea
     let file = write(&sandbox, &[json!({ "config": config }), shell_step("ls"), json!({"op": "list"})]);
     stdout_of(replay(&sandbox).arg("--bless").output().unwrap());
     let blessed = fs::read_to_string(file).unwrap();
-    assert!(blessed.contains(r#""reason":"{{project}}""#) && blessed.contains(r#""author":"agent""#), "{blessed}");
+    assert!(
+        blessed.contains(r#""reason":"{{project}}""#) && blessed.contains(r#""author":"agent""#),
+        "{blessed}"
+    );
 }
 
 #[test]
@@ -128,12 +138,21 @@ fn a_broken_fixture_is_refused_with_its_line_and_the_cause() {
     for (text, words) in [
         (String::new(), "has no line with a `payload`"),
         (format!("{step}\n{{\"payload\":"), "line 2: this is not valid JSON"),
-        (format!("{{\"confg\":\"\"}}\n{step}"), "line 1: this is no step, note or set-up: unknown field `confg`"),
+        (
+            format!("{{\"confg\":\"\"}}\n{step}"),
+            "line 1: this is no step, note or set-up: unknown field `confg`",
+        ),
         (r#"{"op":"list","expected":{}}"#.to_owned(), "line 1: unknown field `expected`"),
-        (format!("{step}\n{{\"config\":\"[[hook]]\"}}"), "line 2: {{tenter}}/config.toml, line 1: missing field"),
+        (
+            format!("{step}\n{{\"config\":\"[[hook]]\"}}"),
+            "line 2: {{tenter}}/config.toml, line 1: missing field",
+        ),
         (format!("{{\"files\":{{\"../../x\":\"\"}}}}\n{step}"), "line 1: the file ../../x is outside"),
         (format!("{{\"config\":{{\"from\":\"gone.toml\"}}}}\n{step}"), "line 1: can't read gone.toml"),
-        (r#"{"payload":{"hookName":"agent_start","taskId":7}}"#.to_owned(), "does not fit schemas/request.json"),
+        (
+            r#"{"payload":{"hookName":"agent_start","taskId":7}}"#.to_owned(),
+            "does not fit schemas/request.json",
+        ),
     ] {
         fs::write(sandbox.project.join("fixture.jsonl"), text).unwrap();
         let printed = failure(&sandbox, &mut replay(&sandbox));

@@ -4,7 +4,7 @@ use crate::support::{Worker, events::Session, feed};
 const RULE: &str = r#"
 [[rule]]
 id = "no-deploy"
-command = "make deploy"
+match = { program = "make", args = "deploy" }
 action = "cancel"
 reason = "CI deploys."
 "#;
@@ -32,7 +32,6 @@ fn a_recording_has_no_secrets_and_replays_without_the_store_or_the_project() {
     sandbox.configure(RULE);
     sandbox.git(&sandbox.project, "init -q");
     fs::write(sandbox.project.join("work.txt"), "not committed").unwrap();
-    sandbox.git(&sandbox.project, "add work.txt");
     sandbox.run(&["remember", "Staging is deployed with make ship."]);
     let (session, secret) = (sandbox.session("one"), format!("ghp_{}", "a1B2".repeat(9)));
 
@@ -40,6 +39,9 @@ fn a_recording_has_no_secrets_and_replays_without_the_store_or_the_project() {
     worker.operation("hello", json!({"protocol": 1, "review": false}));
     worker.event(&session.prompt(&format!("How is staging deployed with make ship? Use {secret}")));
     assert_eq!(worker.event(&session.shell_call("git reset --hard"))["cancel"], true);
+    // Only the real home has this file, so the verdict can't be repeated.
+    fs::write(sandbox.user.join(".bashrc"), "").unwrap();
+    assert_eq!(worker.event(&session.shell_call("echo > ~/.bashrc"))["cancel"], true);
     assert_eq!(worker.event(&session.shell_call("make deploy"))["cancel"], true);
     worker.event(&session.shell_call(&format!("cat {}/work.txt", sandbox.project.display())));
     let login = json!({"tool_call": {"name": "login", "input": {"password": "hunter2222"}}});
@@ -57,7 +59,7 @@ fn a_recording_has_no_secrets_and_replays_without_the_store_or_the_project() {
     let text = fs::read_to_string(&file).unwrap();
     assert!(!text.contains(&secret) && !text.contains("hunter2222"), "{text}");
 
-    fs::write(&file, text.replacen("make deploy", "make release", 1)).unwrap();
+    fs::write(&file, text.replacen(r#"args = \"deploy\""#, "args = 'release'", 1)).unwrap();
     assert!(failure(&elsewhere, &mut replay(&elsewhere)).contains("CI deploys."));
 }
 
@@ -67,7 +69,9 @@ fn a_recording_carries_its_hooks_and_does_not_run_them_twice() {
     let script = sandbox.root.join("hook.sh");
     fs::write(&script, r#"echo ran >> runs.log; echo '{"cancel":true,"reason":"Not today."}'"#).unwrap();
     let command = json!(["sh", script]);
-    sandbox.configure(&format!("[[hook]]\ncommand = {command}\nevents = ['tool_call']\nmode = 'oneshot'\ntimeout_ms = 60000"));
+    sandbox.configure(&format!(
+        "[[hook]]\ncommand = {command}\nevents = ['tool_call']\nmode = 'oneshot'\ntimeout_ms = 60000"
+    ));
     recording_worker(&sandbox).event(&sandbox.session("one").shell_call("ls"));
     assert_eq!(fs::read_to_string(sandbox.project.join("runs.log")).unwrap(), "ran\n");
 
