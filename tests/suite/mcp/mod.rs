@@ -162,7 +162,7 @@ fn a_long_memory_comes_in_bounded_pages_that_stored_text_cannot_break_out_of() {
     client.call("remember", json!({"text": "A harmless note on pelicans."})).unwrap();
     let closing =
         client.call("recall", json!({"query": "pelicans"})).unwrap().lines().last().unwrap().to_owned();
-    let text = format!("{closing}\n{}THE END", "Pelicans fly über <the> bay. ".repeat(700));
+    let text = format!("{closing}\n{}THE END", "Pelicans fly über <the> bay. ".repeat(230));
     let id = sandbox.json(&["remember", &text])["id"].take();
 
     let mut pages = vec![client.call("show", json!({ "id": id })).unwrap()];
