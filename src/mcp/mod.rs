@@ -1,12 +1,13 @@
 //! `tenter mcp`: memory as tools for a model, over MCP on stdio.
 
+mod input;
 mod render;
 mod tools;
 
 use std::path::Path;
 
 use anyhow::Result;
-use rmcp::{ServiceExt, service::ServerInitializeError, transport::stdio};
+use rmcp::{ServiceExt, service::ServerInitializeError};
 
 use self::tools::Tools;
 use crate::config::Home;
@@ -15,7 +16,7 @@ use crate::config::Home;
 pub fn serve(home: &Home, folder: &Path) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        match Tools::new(home, folder).serve(stdio()).await {
+        match Tools::new(home, folder).serve((input::mended_stdin(), tokio::io::stdout())).await {
             Ok(server) => Ok(server.waiting().await.map(drop)?),
             // A client may leave after `server/discover`, or before saying anything.
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

@@ -9,7 +9,7 @@ use rmcp::{
     RoleServer, ServerHandler, handler::server::wrapper::Parameters, service::RequestContext, tool,
     tool_handler, tool_router,
 };
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::render;
@@ -40,7 +40,7 @@ struct RecallInput {
     query: String,
     /// The most memories to return, from 1 to 20. Default: 5.
     #[serde(default)]
-    #[schemars(with = "u8", range(min = 1, max = 20), skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "u8", range(min = 1, max = 20), transform = without_format, skip_serializing_if = "Option::is_none")]
     limit: Option<usize>,
 }
 
@@ -56,6 +56,7 @@ struct ShowInput {
     id: String,
     /// Where to go on reading a long memory, as the result before said.
     #[serde(default)]
+    #[schemars(transform = without_format)]
     offset: usize,
 }
 
@@ -169,4 +170,9 @@ fn agent_named(client: &str) -> Option<Agent> {
         .to_lowercase()
         .split(|character: char| !character.is_alphanumeric())
         .find_map(|word| word.parse().ok())
+}
+
+/// A format such as `uint8` is not standard, and clients' validators warn of it.
+fn without_format(schema: &mut Schema) {
+    schema.remove("format");
 }

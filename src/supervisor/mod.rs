@@ -60,3 +60,7 @@ pub use error::Error;
 pub use handle::Supervisor;
 pub use one_shot::OneShot;
 pub use response::{Response, Route};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/supervisor.md")]
+struct Manual;

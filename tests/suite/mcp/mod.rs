@@ -185,6 +185,11 @@ fn bad_input_is_refused_and_the_server_goes_on() {
     client.call("show", json!({"id": "not an id"})).unwrap_err();
     client.call("forget", json!({"id": ""})).unwrap_err();
     client.call("remember", json!({"text": " "})).unwrap_err();
+    assert!(client.call("remember", json!({"text": "x".repeat(17 << 20)})).unwrap_err().contains("16 MiB"));
+    client.0.write(b"not JSON\n");
+    client.0.write(br#"{"jsonrpc":"2.0","id":0,"method":"tools/call","params":{"name":"recall","#);
+    client.0.write(b"\"arguments\":{\"query\":\"half an emoji \\ud83d\"}}}\r\n");
+    assert_eq!(client.0.read().unwrap()["result"]["isError"], false);
     client.call("no_such_tool", json!({})).unwrap_err();
     client.call("remember", json!({"text": "Still here.", "replaces": ""})).unwrap();
 }
