@@ -67,7 +67,9 @@ impl Hook {
     /// Its `name`, or else its program and script without their folders, such as `python3 lint.py`.
     pub fn label(&self) -> String {
         self.name.clone().unwrap_or_else(|| {
-            let words = self.command.iter().take(2).take_while(|word| !word.starts_with('-'));
+            let is_script =
+                |word: &&String| word.contains(['.', '/']) && !word.contains([' ', '\n', '"', '=']);
+            let words = self.command.first().into_iter().chain(self.command.iter().skip(1).find(is_script));
             let names: Vec<_> = words.filter_map(|word| Path::new(word).file_name()?.to_str()).collect();
             names.join(" ")
         })
