@@ -175,11 +175,8 @@ pub fn check_size(bytes: usize) -> Result<(), Refusal> {
 
 /// Checks a memory from outside, and takes its secrets out, since a script may send it raw.
 fn admit(mut memory: Memory) -> Result<Memory, Refusal> {
-    let Memory { text, answer_at, project, session, branch, area, source, files, commands, .. } = &mut memory;
-    let labels = [&*session, &*branch, &*area, &*source].into_iter().flatten();
-    // Each entry of a list also costs its quotes and comma.
-    let listed = files.iter().chain(&*commands).map(|entry| entry.len() + 3);
-    check_size(labels.chain([&*text, &*project]).map(String::len).chain(listed).sum())?;
+    check_size(memory.bytes())?;
+    let Memory { text, answer_at, source, files, commands, .. } = &mut memory;
     if text.trim().is_empty() {
         return Err(Refusal::new(Code::InvalidParams, "the text to remember is empty"));
     }

@@ -61,6 +61,14 @@ impl Memory {
         (prompt.trim_end(), answer)
     }
 
+    /// The size of all its texts, which is what the store limits.
+    pub fn bytes(&self) -> usize {
+        let labels = [&self.session, &self.branch, &self.area, &self.source].into_iter().flatten();
+        // Each entry of a list also costs its quotes and comma.
+        let listed = self.files.iter().chain(&self.commands).map(|entry| entry.len() + 3);
+        labels.chain([&self.text, &self.project]).map(String::len).chain(listed).sum()
+    }
+
     pub fn is_recallable(&self) -> bool {
         !self.hidden && self.replaced_by.is_none()
     }
