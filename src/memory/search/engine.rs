@@ -44,7 +44,13 @@ const ROWS_PER_PROJECT: usize = 150;
 const ALWAYS_OPEN: usize = 4;
 
 impl Engine {
-    pub fn new(folder: &Path, models: &Path, model: Option<&str>, segment_rows: usize, source: Arc<dyn Source>) -> Self {
+    pub fn new(
+        folder: &Path,
+        models: &Path,
+        model: Option<&str>,
+        segment_rows: usize,
+        source: Arc<dyn Source>,
+    ) -> Self {
         let choice = Choice::named(model);
         let Choice { name, dimensions, fastembed, .. } = choice.as_ref().cloned().unwrap_or_default();
         let agenda = Arc::new(Agenda::default());
@@ -95,7 +101,8 @@ impl Engine {
     /// Puts on the agenda what earlier processes left undone. Only the first call does anything.
     pub fn survey(&self) {
         self.surveyed.call_once(|| {
-            let projects = self.source.projects().inspect_err(|error| tracing::warn!(%error, "projects are unreadable"));
+            let projects =
+                self.source.projects().inspect_err(|error| tracing::warn!(%error, "projects are unreadable"));
             for (project, serial) in projects.unwrap_or_default() {
                 if self.layout.settled_at(project) != serial {
                     self.changed(project);
@@ -111,7 +118,8 @@ fn close_unused(open: &mut Vec<(ProjectNumber, Arc<Slot>)>) {
     let mut rows: usize = open.iter().map(|(_, slot)| cost(slot)).sum();
     let mut spare = (open.len() + 1).saturating_sub(ALWAYS_OPEN);
     open.retain(|(_, slot)| {
-        let is_unused = Arc::strong_count(slot) == 1 && slot.get().is_none_or(|index| Arc::strong_count(index) == 1);
+        let is_unused =
+            Arc::strong_count(slot) == 1 && slot.get().is_none_or(|index| Arc::strong_count(index) == 1);
         let closes = rows > MOST_OPEN_ROWS && spare > 0 && is_unused;
         spare = spare.saturating_sub(1);
         if closes {

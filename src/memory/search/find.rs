@@ -33,8 +33,10 @@ struct Patience {
     passages: usize,
 }
 
-const PROMPT: Patience = Patience { start: Duration::from_millis(900), keywords: Duration::from_millis(10), passages: 16 };
-const PERSON: Patience = Patience { start: Duration::from_secs(10), keywords: Duration::from_secs(10), passages: 128 };
+const PROMPT: Patience =
+    Patience { start: Duration::from_millis(900), keywords: Duration::from_millis(10), passages: 16 };
+const PERSON: Patience =
+    Patience { start: Duration::from_secs(4), keywords: Duration::from_secs(4), passages: 64 };
 
 /// Of the query's tokens, what a question apart from the rest gets.
 const QUESTION_TOKENS: usize = 40;
@@ -48,10 +50,12 @@ impl Engine {
             return Ok(Vec::new());
         }
         let _searching = Searching::start(&self.searches);
-        let (indexes, embedder) = self.prepare(query.projects, if query.for_injection { &PROMPT } else { &PERSON })?;
+        let (indexes, embedder) =
+            self.prepare(query.projects, if query.for_injection { &PROMPT } else { &PERSON })?;
         let answer = |ask, tokens| self.answer(query, ask, tokens, &indexes, embedder.as_deref());
 
-        let mut hits = answer(&whole, QUERY_TOKENS - question.as_ref().map_or(0, |_| QUESTION_TOKENS))?;
+        let spent = question.as_ref().map_or(0, |question| QUESTION_TOKENS.min(question.prose.len() / 4));
+        let mut hits = answer(&whole, QUERY_TOKENS - spent)?;
         if let Some(question) = &question {
             hits = merge(answer(question, QUESTION_TOKENS)?, hits);
             hits.truncate(query.limit);
@@ -60,13 +64,19 @@ impl Engine {
         Ok(hits)
     }
 
-    pub fn nearest(&self, text: &str, projects: &[ProjectNumber], limit: usize) -> io::Result<Vec<(Memory, f32)>> {
+    pub fn nearest(
+        &self,
+        text: &str,
+        projects: &[ProjectNumber],
+        limit: usize,
+    ) -> io::Result<Vec<(Memory, f32)>> {
         let _searching = Searching::start(&self.searches);
         let (indexes, embedder) = self.prepare(projects, &PERSON)?;
         if indexes.is_empty() {
             return Ok(Vec::new());
         }
-        let embedder = embedder.ok_or_else(|| io::Error::other("the model is not ready; `tenter status` says why"))?;
+        let embedder =
+            embedder.ok_or_else(|| io::Error::other("the model is not ready; `tenter status` says why"))?;
         let vector = embedder.passage(text::head(text, 4000), None)?;
         let mut found = Vec::new();
         for index in &indexes {
@@ -92,7 +102,10 @@ impl Engine {
         let indexes: Vec<_> = projects.map(|&project| self.project(project)).collect();
         for index in &indexes {
             // Only a bulk is left to the background. For a few new memories, it waits as long as it takes.
-            let is_bulk = || source.last_serial(index.number).saturating_sub(index.last_serial()) > 16 || index.lacks_a_segment();
+            let is_bulk = || {
+                source.last_serial(index.number).saturating_sub(index.last_serial()) > 16
+                    || index.lacks_a_segment()
+            };
             let wait = || if index.has_terms() && is_bulk() { patience.keywords } else { patience.start };
             while !index.catch_up(source, Duration::from_millis(2))? && start.elapsed() < wait() {
                 thread::sleep(Duration::from_millis(1));
@@ -101,7 +114,8 @@ impl Engine {
         let deadline = start + patience.start;
         let embedder = (!indexes.is_empty()).then(|| self.model.ready_by(deadline)).flatten();
         if let Some(embedder) = &embedder {
-            let is_small = indexes.iter().map(|index| index.waiting_passages()).sum::<usize>() <= patience.passages;
+            let is_small =
+                indexes.iter().map(|index| index.waiting_passages()).sum::<usize>() <= patience.passages;
             for index in &indexes {
                 for _ in 0..patience.passages {
                     let is_due = (is_small || index.newest_waiting_is_a_note()) && Instant::now() < deadline;
@@ -122,22 +136,26 @@ impl Engine {
         indexes: &[Arc<ProjectIndex>],
         embedder: Option<&Embedder>,
     ) -> io::Result<Vec<Hit>> {
-        let embedder = embedder.filter(|_| !self.is_default_model || ask.is_latin());
-        let vector = embedder.map(|embedder| embedder.query(&ask.prose, tokens)).transpose()?;
+        let prose = if self.is_default_model { ask.latin_prose() } else { Some(ask.prose.clone()) };
+        let vector =
+            embedder.zip(prose).map(|(embedder, prose)| embedder.query(&prose, tokens)).transpose()?;
         let (mut evidence, mut background) = (Vec::new(), Background::default());
         for index in indexes {
             let (found, searched) = index.gather(ask, vector.as_deref(), query.limit);
             evidence.extend(found);
             background.add(&searched);
         }
-        let scorer = Scorer::new(ask, &evidence, &background, embedder.map_or(0.0, |embedder| embedder.baseline));
-        let mut scored: Vec<_> = evidence.into_iter().map(|evidence| (scorer.score(&evidence), evidence)).collect();
+        let scorer =
+            Scorer::new(ask, &evidence, &background, embedder.map_or(0.0, |embedder| embedder.baseline));
+        let mut scored: Vec<_> =
+            evidence.into_iter().map(|evidence| (scorer.score(&evidence), evidence)).collect();
         scored.sort_by(|left, right| right.0.total_cmp(&left.0).then(right.1.serial.cmp(&left.1.serial)));
         let read = scored.into_iter().map(|(_, evidence)| {
             let memory = self.source.get(evidence.project, evidence.serial)?.filter(Memory::is_recallable);
             Ok(memory.map(|memory| Candidate { evidence, memory }))
         });
-        let candidates = read.filter_map(Result::transpose).take(query.limit.saturating_add(SPARE_CANDIDATES));
+        let candidates =
+            read.filter_map(Result::transpose).take(query.limit.saturating_add(SPARE_CANDIDATES));
         Ok(arrange(&scorer, query, candidates.collect::<io::Result<_>>()?))
     }
 }

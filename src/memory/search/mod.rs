@@ -2,6 +2,7 @@
 //! [`Source`], and nothing here knows how that is stored.
 
 mod agenda;
+pub mod bench;
 mod embed;
 mod engine;
 mod find;
@@ -109,7 +110,8 @@ impl Search {
         if running.model.as_deref() != model {
             running.stop();
             let Engine { layout, source, .. } = &*running.engine;
-            let engine = Engine::new(&layout.folder, &self.models, model, layout.segment_rows, source.clone());
+            let engine =
+                Engine::new(&layout.folder, &self.models, model, layout.segment_rows, source.clone());
             *running = Running::start(engine, model);
         }
     }
@@ -133,7 +135,12 @@ impl Search {
     }
 
     /// The nearest memories by plain cosine, best first. Fails without a model.
-    pub fn nearest(&self, text: &str, projects: &[ProjectNumber], limit: usize) -> io::Result<Vec<(Memory, f32)>> {
+    pub fn nearest(
+        &self,
+        text: &str,
+        projects: &[ProjectNumber],
+        limit: usize,
+    ) -> io::Result<Vec<(Memory, f32)>> {
         self.running.read().engine.nearest(text, projects, limit)
     }
 
@@ -141,7 +148,8 @@ impl Search {
         let Running { engine, model, .. } = &*self.running.read();
         engine.survey();
         let tasks = engine.agenda.tasks();
-        let unread = |task: &agenda::Task| engine.source.last_serial(task.project).saturating_sub(task.serial);
+        let unread =
+            |task: &agenda::Task| engine.source.last_serial(task.project).saturating_sub(task.serial);
         SearchStatus {
             model: model.clone().unwrap_or_else(|| engine.layout.model.clone()),
             model_state: engine.model.state(),
@@ -173,7 +181,8 @@ impl Running {
         let engine = Arc::new(engine);
         let shared = engine.clone();
         let upkeep = thread::Builder::new().name("index".into()).spawn(move || upkeep::run(&shared));
-        let upkeep = upkeep.inspect_err(|error| tracing::error!(%error, "nothing is indexed in the background"));
+        let upkeep =
+            upkeep.inspect_err(|error| tracing::error!(%error, "nothing is indexed in the background"));
         Self { engine, model: model.map(str::to_owned), upkeep: upkeep.ok() }
     }
 

@@ -72,7 +72,11 @@ impl Upkeep<'_> {
         true
     }
 
-    fn work_on(&mut self, project: ProjectNumber, work: impl FnOnce(&mut Self, &Arc<ProjectIndex>) -> io::Result<()>) {
+    fn work_on(
+        &mut self,
+        project: ProjectNumber,
+        work: impl FnOnce(&mut Self, &Arc<ProjectIndex>) -> io::Result<()>,
+    ) {
         let Engine { agenda, layout, .. } = self.engine;
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
             let index = self.engine.project(project);
@@ -101,7 +105,8 @@ impl Upkeep<'_> {
         if index.index_some(&**source, stopped)? {
             let (waiting, needs_sealing) = (index.waiting_memories(), index.needs_sealing());
             agenda.update(seen.project, |task| {
-                *task = Task { changes: task.changes - seen.changes, serial, waiting, needs_sealing, ..*task };
+                *task =
+                    Task { changes: task.changes - seen.changes, serial, waiting, needs_sealing, ..*task };
             });
         }
         Ok(())
@@ -110,7 +115,10 @@ impl Upkeep<'_> {
     fn embed(&self, embedder: &Embedder, index: &ProjectIndex) -> io::Result<()> {
         let Engine { agenda, source, stopped, searches, .. } = self.engine;
         let start = Instant::now();
-        while start.elapsed() < STINT && !stopped.load(Ordering::Relaxed) && agenda.next(|task| task.changes > 0).is_none() {
+        while start.elapsed() < STINT
+            && !stopped.load(Ordering::Relaxed)
+            && agenda.next(|task| task.changes > 0).is_none()
+        {
             let paused = Instant::now();
             while searches.load(Ordering::Relaxed) > 0 && paused.elapsed() < LONGEST_PAUSE {
                 thread::sleep(Duration::from_millis(2));
@@ -129,7 +137,8 @@ impl Upkeep<'_> {
         let (sender, result) = mpsc::channel();
         thread::Builder::new().name("seal".into()).spawn(move || {
             let seal = AssertUnwindSafe(|| LowPriority::new().pool().run(|| unsealed.seal(&stopped)));
-            let sealed = panic::catch_unwind(seal).unwrap_or_else(|_| Err(io::Error::other("sealing panicked")));
+            let sealed =
+                panic::catch_unwind(seal).unwrap_or_else(|_| Err(io::Error::other("sealing panicked")));
             // A cancelled build gives a useless graph.
             if !stopped.load(Ordering::Relaxed) && sender.send(sealed).is_ok() {
                 agenda.wake();

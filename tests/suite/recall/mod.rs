@@ -1,1 +1,5 @@
-//! Tests of recall.
+//! Finding memories: the search on its own with the real model, and through the binary.
+
+mod behaviour;
+mod indexes;
+mod shelf;

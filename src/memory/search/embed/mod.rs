@@ -11,7 +11,10 @@ use std::{io, path::Path};
 pub use catalog::Choice;
 pub use slot::ModelSlot;
 
-use super::{priority::LowPriority, rank::{dot, unit}};
+use super::{
+    priority::LowPriority,
+    rank::{dot, unit},
+};
 use minilm::MiniLm;
 use other::Other;
 

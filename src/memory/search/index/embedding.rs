@@ -26,12 +26,20 @@ pub struct Sealed {
 impl Unsealed {
     /// Loads the saved graph, or builds one, which takes many seconds. Writes nothing.
     pub fn seal(self, cancelled: &AtomicBool) -> io::Result<Sealed> {
-        if let Some(graph) = files::load(&self.file, self.identity).and_then(|bytes| Graph::from_bytes(&bytes)) {
+        if let Some(graph) =
+            files::load(&self.file, self.identity).and_then(|bytes| Graph::from_bytes(&bytes))
+        {
             return Ok(Sealed { number: self.number, graph, unsaved: None });
         }
         let bytes = Graph::build(&self.vectors, cancelled)?;
         let graph = Graph::from_bytes(&bytes).ok_or_else(|| io::Error::other("a new graph is unreadable"))?;
         Ok(Sealed { number: self.number, graph, unsaved: Some((self.file, self.identity, bytes)) })
+    }
+}
+
+impl Sealed {
+    pub fn without_saving(self) -> Self {
+        Self { unsaved: None, ..self }
     }
 }
 
@@ -45,7 +53,8 @@ impl ProjectIndex {
     pub fn waiting_memories(&self) -> u64 {
         let state = self.state.read();
         // A memory is embedded from its end, so its first passage is the last to wait.
-        state.backlog.iter().filter(|&&(_, row)| row == 0 || state.table[row - 1].is(Row::LAST)).count() as u64
+        state.backlog.iter().filter(|&&(_, row)| row == 0 || state.table[row - 1].is(Row::LAST)).count()
+            as u64
     }
 
     pub fn newest_waiting_is_a_note(&self) -> bool {
@@ -76,6 +85,15 @@ impl ProjectIndex {
         Ok(true)
     }
 
+    /// Gives each waiting row the vector that `generate` makes for it.
+    pub fn fill_backlog(&self, generate: impl Fn(usize) -> Vec<f32>) {
+        let state = &mut *self.state.write();
+        for (_, row) in std::mem::take(&mut state.backlog) {
+            state.vectors.set(row, state.table[row].identity, &generate(row));
+        }
+        state.vectors.save(&self.layout.model_file(self.number, "vectors"), &(0..state.table.len()));
+    }
+
     pub fn needs_sealing(&self) -> bool {
         self.next_to_seal(&self.state.read()).is_some()
     }
@@ -88,7 +106,7 @@ impl ProjectIndex {
             number,
             vectors: state.vectors.copy(&rows),
             file: self.layout.model_file(self.number, &format!("graph-{number}")),
-            identity: state.table[rows.end - 1].identity,
+            identity: files::checksum(state.table[rows.end - 1].identity, &rows.len().to_le_bytes()),
         })
     }
 
@@ -130,7 +148,9 @@ impl ProjectIndex {
     }
 
     fn next_to_seal(&self, state: &State) -> Option<usize> {
-        let is_due = |&number: &usize| state.graphs[number].is_none() && suits_a_graph(&state.table[self.segment(number)]);
+        let is_due = |&number: &usize| {
+            state.graphs[number].is_none() && suits_a_graph(&state.table[self.segment(number)])
+        };
         state.backlog.is_empty().then(|| (0..state.graphs.len()).find(is_due)).flatten()
     }
 

@@ -44,7 +44,9 @@ impl ProjectIndex {
         let mut memories = Vec::new();
         for rows in [by_terms.finish(), by_meaning.unwrap_or_default()] {
             let found = varied(state, &rows, count, limit);
-            for (memory, direction) in found.iter().take(WITH_NEIGHBOURS).flat_map(|it| [(it, Earlier), (it, Later)]) {
+            for (memory, direction) in
+                found.iter().take(WITH_NEIGHBOURS).flat_map(|it| [(it, Earlier), (it, Later)])
+            {
                 memories.extend(table.neighbours(memory, direction).next());
             }
             memories.extend(found);
@@ -123,11 +125,13 @@ impl Gauge<'_> {
         let row = &table[memory.start];
         let terms = self.matches.terms_in(memory.clone());
         let terms_within = |reach| {
-            let around = [Earlier, Later].into_iter().flat_map(|way| table.neighbours(&memory, way).take(reach));
+            let around =
+                [Earlier, Later].into_iter().flat_map(|way| table.neighbours(&memory, way).take(reach));
             around.fold(terms, |all, other| all | self.matches.terms_in(other))
         };
         let earlier = table.neighbours(&memory, Earlier).next();
-        let passages = memory.clone().map(|row| (table[row].bytes(), self.cosine(row) + self.matches.scores[row] / 2.0));
+        let passages =
+            memory.clone().map(|row| (table[row].bytes(), self.cosine(row) + self.matches.scores[row] / 2.0));
         Evidence {
             project: index.number,
             serial: row.serial,
@@ -135,6 +139,7 @@ impl Gauge<'_> {
             session: row.session,
             follows: earlier.as_ref().map(|earlier| table[earlier.start].serial),
             length: row.length as usize,
+            is_turn: row.is(Row::TURN),
             is_unanswered: row.is(Row::UNANSWERED),
             leads_with_a_term: self.leads.contains(&row.lead),
             passages: passages.collect(),
@@ -143,7 +148,10 @@ impl Gauge<'_> {
             coverage: self.matches.coverage(terms),
             nearby_coverage: self.matches.coverage(terms_within(2)),
             session_coverage: self.matches.coverage(terms_within(SESSION_REACH)),
-            question_bm25: earlier.as_ref().filter(|it| table[it.start].is(Row::ASKS)).map_or(0.0, |it| self.bm25(it)),
+            question_bm25: earlier
+                .as_ref()
+                .filter(|it| table[it.start].is(Row::ASKS))
+                .map_or(0.0, |it| self.bm25(it)),
             meaning: self.meaning(&memory, earlier.as_ref()),
         }
     }
@@ -169,7 +177,11 @@ impl Gauge<'_> {
             whole_cosine: dot(&plain_query, &vector),
             passage,
             opening: if opening == best { passage } else { apart(opening) },
-            whole: if is_one_passage { passage } else { dot(centred_query, &centred(sample(self.state, memory.clone()), &self.mean)) },
+            whole: if is_one_passage {
+                passage
+            } else {
+                dot(centred_query, &centred(sample(self.state, memory.clone()), &self.mean))
+            },
             earlier: earlier.and_then(closest).map_or(passage, apart),
             vector,
         })

@@ -40,7 +40,8 @@ pub fn save(path: &Path, owner: u32, bytes: &[u8]) {
 /// Writes into a file, which is created if need be.
 pub fn write_at(path: &Path, offset: usize, bytes: &[u8]) -> io::Result<()> {
     let open = || OpenOptions::new().write(true).create(true).truncate(false).open(path);
-    let file = open().or_else(|_| create_private_folder(path.parent().unwrap_or(path)).and_then(|()| open()))?;
+    let file =
+        open().or_else(|_| create_private_folder(path.parent().unwrap_or(path)).and_then(|()| open()))?;
     file.write_all_at(bytes, offset as u64)
 }
 

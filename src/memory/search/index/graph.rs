@@ -61,7 +61,9 @@ struct Space<'a> {
 
 impl instant_distance::Point for Point<'_> {
     fn distance(&self, other: &Self) -> f32 {
-        let Some(space) = self.space.filter(|space| !space.cancelled.load(Ordering::Relaxed)) else { return 1.0 };
+        let Some(space) = self.space.filter(|space| !space.cancelled.load(Ordering::Relaxed)) else {
+            return 1.0;
+        };
         let vector = |point: &Self| space.vectors.get(space.first_row + point.offset as usize);
         1.0 - space.query.unwrap_or_else(|| vector(self)).cosine(vector(other))
     }

@@ -36,7 +36,8 @@ impl ProjectIndex {
         let state = self.state.read();
         let span = |chunk| Keywords::span(chunk, state.table.len());
         let mut chunks = state.keywords.chunks.iter().enumerate().rev();
-        let Some((number, _)) = chunks.find(|(number, chunk)| chunk.needs_segment(span(*number).len())) else {
+        let Some((number, _)) = chunks.find(|(number, chunk)| chunk.needs_segment(span(*number).len()))
+        else {
             drop(state);
             return self.catch_up(source, Duration::from_secs(1));
         };
@@ -48,7 +49,11 @@ impl ProjectIndex {
         let segment = Segment::from_bytes(&bytes).map_err(io::Error::other)?;
         let _intake = self.intake.lock();
         if self.state.read().erasures == erasures && segment.len() == rows.len() {
-            files::save(&terms_file(&self.layout.project_folder(self.number), number), rows[0].identity, &bytes);
+            files::save(
+                &terms_file(&self.layout.project_folder(self.number), number),
+                rows[0].identity,
+                &bytes,
+            );
             self.state.write().keywords.chunks[number] = Chunk::of(Some(segment));
         }
         Ok(false)
@@ -78,7 +83,10 @@ impl ProjectIndex {
         }
         let memories = source.after(self.number, serial, BATCH)?;
         let mut analyzer = Analyzer::default();
-        let rows: Vec<_> = memories.iter().flat_map(|(serial, memory)| Row::all_of(*serial, memory, &mut analyzer)).collect();
+        let rows: Vec<_> = memories
+            .iter()
+            .flat_map(|(serial, memory)| Row::all_of(*serial, memory, &mut analyzer))
+            .collect();
 
         let state = &mut *self.state.write();
         state.backlog.extend(rows.iter().zip(state.table.len()..).map(|(row, at)| (row.millisecond, at)));
@@ -96,7 +104,8 @@ impl ProjectIndex {
         let chunks = self.state.read().keywords.chunks.len();
         for number in 0..chunks {
             let state = self.state.read();
-            let (chunk, rows) = (&state.keywords.chunks[number], &state.table[Keywords::span(number, state.table.len())]);
+            let (chunk, rows) =
+                (&state.keywords.chunks[number], &state.table[Keywords::span(number, state.table.len())]);
             if !chunk.can_hold(rows.len()) {
                 complete = false;
             } else if chunk.len() < rows.len() {
@@ -118,7 +127,9 @@ impl ProjectIndex {
             if current.0 != row.serial && !row.is(Row::ERASED) {
                 current = (row.serial, source.get(self.number, row.serial)?);
             }
-            let Some(memory) = current.1.as_ref().filter(|_| current.0 == row.serial) else { return Ok(String::new()) };
+            let Some(memory) = current.1.as_ref().filter(|_| current.0 == row.serial) else {
+                return Ok(String::new());
+            };
             let mut terms = analyzer.terms(memory.text.get(row.bytes()).unwrap_or_default());
             if row.is(Row::LAST) {
                 let touched = memory.files.iter().chain(&memory.commands).map(|text| analyzer.terms(text));

@@ -4,6 +4,7 @@
 use std::{collections::HashMap, ops::Range};
 
 use super::segment::Segment;
+use crate::memory::search::rank::{rarity, sum_of_terms};
 
 pub const CHUNK_ROWS: usize = 16_384;
 /// With more rows than this outside its segment, a chunk gets a new one.
@@ -44,11 +45,19 @@ pub struct Matches {
 impl Keywords {
     pub fn search(&self, terms: &[(String, u32)], rows: usize) -> Matches {
         let look_up = |term: &str| -> Vec<_> {
-            self.chunks.iter().map(|chunk| (chunk.segment.as_ref().and_then(|it| it.look_up(term)), chunk.tail.get(term))).collect()
+            self.chunks
+                .iter()
+                .map(|chunk| (chunk.segment.as_ref().and_then(|it| it.look_up(term)), chunk.tail.get(term)))
+                .collect()
         };
         let places: Vec<_> = terms.iter().map(|(term, _)| look_up(term)).collect();
         let frequencies = places.iter().map(|places| {
-            places.iter().map(|(saved, tail)| saved.as_ref().map_or(0, |it| it.doc_freq as usize) + tail.map_or(0, Vec::len)).sum()
+            places
+                .iter()
+                .map(|(saved, tail)| {
+                    saved.as_ref().map_or(0, |it| it.doc_freq as usize) + tail.map_or(0, Vec::len)
+                })
+                .sum()
         });
         let frequencies: Vec<usize> = frequencies.collect();
         let weights = weights(terms, &frequencies, rows);
@@ -67,8 +76,10 @@ impl Keywords {
             let weight = matches.weights[term] * (SATURATION + 1.0);
             for (number, (chunk, (saved, tail))) in self.chunks.iter().zip(&places[term]).enumerate() {
                 let mut add = |offset: usize, count: u32, length: u32| {
-                    let damping = SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length as f32 * per_term);
-                    matches.scores[number * CHUNK_ROWS + offset] += weight * count as f32 / (count as f32 + damping);
+                    let damping =
+                        SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length as f32 * per_term);
+                    matches.scores[number * CHUNK_ROWS + offset] +=
+                        weight * count as f32 / (count as f32 + damping);
                     matches.terms[number * CHUNK_ROWS + offset] |= 1 << term;
                 };
                 if let (Some(segment), Some(saved)) = (&chunk.segment, saved) {
@@ -134,7 +145,8 @@ impl Chunk {
     }
 
     fn total_terms(&self) -> u64 {
-        self.segment.as_ref().map_or(0, Segment::total_terms) + u64::from(self.tail_lengths.iter().sum::<u32>())
+        self.segment.as_ref().map_or(0, Segment::total_terms)
+            + u64::from(self.tail_lengths.iter().sum::<u32>())
     }
 }
 
@@ -146,14 +158,14 @@ impl Matches {
 
     /// The share of the query that these terms make up.
     pub fn coverage(&self, terms: u64) -> f32 {
-        self.weights.iter().enumerate().filter(|(term, _)| terms >> term & 1 == 1).map(|(_, weight)| weight).sum()
+        sum_of_terms(&self.weights, terms)
     }
 }
 
 fn weights(terms: &[(String, u32)], frequencies: &[usize], rows: usize) -> Vec<f32> {
-    // As if there were ten more rows, so that a word in a project's only memory counts as rare.
-    let rarity = |frequency: usize| ((rows + 11) as f32 / (frequency as f32 + 0.5)).ln();
-    let weight = |((_, count), &frequency): (&(String, u32), _)| rarity(frequency) * (1.0 + (*count as f32).ln());
+    let weight = |((_, count), &frequency): (&(String, u32), _)| {
+        rarity(frequency, rows) * (1.0 + (*count as f32).ln())
+    };
     let total: f32 = terms.iter().zip(frequencies).map(weight).sum();
     terms.iter().zip(frequencies).map(|term| weight(term) / total).collect()
 }

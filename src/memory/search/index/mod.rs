@@ -96,13 +96,26 @@ impl ProjectIndex {
             log_failure(files::remove(&folder));
             table = Table::empty(folder.join("passages"));
         }
+        Self::around(table, layout, number)
+    }
+
+    /// As `open`, with no source to compare with.
+    pub fn open_unchecked(layout: &Layout, number: ProjectNumber) -> Self {
+        Self::around(Table::load(layout.project_folder(number).join("passages")), layout, number)
+    }
+
+    fn around(table: Table, layout: &Layout, number: ProjectNumber) -> Self {
+        let folder = layout.project_folder(number);
         let chunks = (0..table.len().div_ceil(CHUNK_ROWS)).map(|chunk| load_chunk(&folder, chunk, &table));
         let keywords = Keywords { chunks: chunks.collect() };
         let beyond = (keywords.chunks.len()..).map(|chunk| terms_file(&folder, chunk));
         log_failure(beyond.take_while(|file| file.exists()).try_for_each(|file| files::remove(&file)));
 
         let vectors = Vectors::load(&layout.model_file(number, "vectors"), layout.dimensions, &table);
-        let waiting = table.iter().enumerate().filter(|(at, row)| !row.is(Row::ERASED) && !vectors.get(*at).is_present());
+        let waiting = table
+            .iter()
+            .enumerate()
+            .filter(|(at, row)| !row.is(Row::ERASED) && !vectors.get(*at).is_present());
         let backlog = waiting.map(|(at, row)| (row.millisecond, at)).collect();
         let graphs = (0..table.len() / layout.segment_rows).map(|_| None).collect();
         let state = RwLock::new(State { table, keywords, vectors, backlog, graphs, erasures: 0 });
@@ -152,7 +165,8 @@ fn follows(table: &Table, project: ProjectNumber, source: &dyn Source) -> bool {
 
 fn load_chunk(folder: &Path, chunk: usize, table: &Table) -> Chunk {
     let (file, rows) = (terms_file(folder, chunk), Keywords::span(chunk, table.len()));
-    let segment = files::load(&file, table[rows.start].identity).and_then(|bytes| Segment::from_bytes(&bytes).ok());
+    let segment =
+        files::load(&file, table[rows.start].identity).and_then(|bytes| Segment::from_bytes(&bytes).ok());
     let segment = segment.filter(|segment| segment.len() <= rows.len());
     if segment.is_none() {
         log_failure(files::remove(&file));

@@ -27,15 +27,17 @@ impl Segment {
         let mut schema = Schema::builder();
         schema.add_text_field("terms", TextOptions::default().set_indexing_options(indexing));
         let directory = RamDirectory::create();
-        let mut writer =
-            Index::builder().schema(schema.build()).single_segment_index_writer(directory.clone(), MEMORY_HINT)?;
+        let mut writer = Index::builder()
+            .schema(schema.build())
+            .single_segment_index_writer(directory.clone(), MEMORY_HINT)?;
         for terms in documents {
             let mut document = TantivyDocument::new();
             document.add_text(TERMS, terms?);
             writer.add_document(document)?;
         }
         let names = writer.finalize()?.directory().list_managed_files();
-        let files: Vec<_> = names.into_iter().filter_map(|name| Some((directory.atomic_read(&name).ok()?, name))).collect();
+        let files: Vec<_> =
+            names.into_iter().filter_map(|name| Some((directory.atomic_read(&name).ok()?, name))).collect();
         postcard::to_stdvec(&files).map_err(invalid)
     }
 
@@ -44,7 +46,8 @@ impl Segment {
         for (content, name) in postcard::from_bytes::<Vec<(&[u8], PathBuf)>>(bytes).map_err(invalid)? {
             directory.atomic_write(&name, content)?;
         }
-        let segment = Index::open(directory)?.searchable_segments()?.pop().ok_or_else(|| invalid("it is empty"))?;
+        let segment =
+            Index::open(directory)?.searchable_segments()?.pop().ok_or_else(|| invalid("it is empty"))?;
         let reader = SegmentReader::open(&segment)?;
         Ok(Self { postings: reader.inverted_index(TERMS)?, lengths: reader.get_fieldnorms_reader(TERMS)? })
     }
@@ -63,7 +66,9 @@ impl Segment {
 
     /// Visits each document that has the term, with the term's count and the document's length.
     pub fn visit(&self, term: &TermInfo, mut visit: impl FnMut(usize, u32, u32)) {
-        let Ok(mut block) = self.postings.read_block_postings_from_terminfo(term, IndexRecordOption::WithFreqs) else {
+        let Ok(mut block) =
+            self.postings.read_block_postings_from_terminfo(term, IndexRecordOption::WithFreqs)
+        else {
             return;
         };
         while !block.docs().is_empty() {

@@ -48,6 +48,8 @@ impl Row {
     /// The memory is no turn, and ends in a question.
     pub const UNANSWERED: u32 = 8;
     pub const NOTE: u32 = 16;
+    /// The memory has both a prompt and an answer.
+    pub const TURN: u32 = 32;
 
     pub fn all_of(serial: Serial, memory: &Memory, analyzer: &mut Analyzer) -> Vec<Self> {
         let stands_alone = matches!(memory.kind, MemoryKind::Note | MemoryKind::Lesson);
@@ -58,11 +60,15 @@ impl Row {
             serial,
             millisecond: memory.time.as_millisecond(),
             session: session.map_or(0, |session| Self::hash(session).max(1)),
-            lead: analyzer.terms(text::head(&memory.text, 60)).split_once(' ').map_or(0, |(lead, _)| Self::hash(lead)),
+            lead: analyzer
+                .terms(text::head(&memory.text, 60))
+                .split_once(' ')
+                .map_or(0, |(lead, _)| Self::hash(lead)),
             length: memory.text.len() as u32,
             flags: flag(Self::ASKS, answer.contains('?'))
                 | flag(Self::UNANSWERED, memory.answer_at.is_none() && answer.trim_end().ends_with('?'))
-                | flag(Self::NOTE, stands_alone),
+                | flag(Self::NOTE, stands_alone)
+                | flag(Self::TURN, memory.answer_at.is_some()),
             ..Self::default()
         };
         let passages = passages(memory);
@@ -89,7 +95,8 @@ impl Row {
     }
 
     pub fn belongs_to(&self, memory: &Memory) -> bool {
-        self.identity == files::checksum(self.start, &memory.id.0) && self.length as usize == memory.text.len()
+        self.identity == files::checksum(self.start, &memory.id.0)
+            && self.length as usize == memory.text.len()
     }
 
     fn sealed(mut self) -> Self {
@@ -135,7 +142,11 @@ impl Table {
     }
 
     pub fn append(&mut self, rows: &[Row]) {
-        files::log_failure(files::write_at(&self.path, size_of_val(&self.rows[..]), bytemuck::cast_slice(rows)));
+        files::log_failure(files::write_at(
+            &self.path,
+            size_of_val(&self.rows[..]),
+            bytemuck::cast_slice(rows),
+        ));
         self.rows.extend(rows);
         self.link_new_rows();
     }
@@ -153,7 +164,8 @@ impl Table {
     }
 
     pub fn rows_of(&self, serial: Serial) -> Range<usize> {
-        self.rows.partition_point(|row| row.serial < serial)..self.rows.partition_point(|row| row.serial <= serial)
+        self.rows.partition_point(|row| row.serial < serial)
+            ..self.rows.partition_point(|row| row.serial <= serial)
     }
 
     /// All rows of the memory that `row` belongs to.
@@ -164,7 +176,11 @@ impl Table {
     }
 
     /// The other memories of a memory's session, nearest first.
-    pub fn neighbours(&self, memory: &Range<usize>, direction: Direction) -> impl Iterator<Item = Range<usize>> {
+    pub fn neighbours(
+        &self,
+        memory: &Range<usize>,
+        direction: Direction,
+    ) -> impl Iterator<Item = Range<usize>> {
         let step = move |&row: &usize| self.links[row][direction as usize].map(|row| row as usize);
         let firsts = iter::successors(step(&memory.start), step);
         firsts.filter(|&row| !self.rows[row].is(Row::ERASED)).map(|row| self.memory_at(row))
@@ -174,7 +190,9 @@ impl Table {
         for at in self.links.len()..self.rows.len() {
             let session = self.rows[at].session;
             let is_first = at == 0 || self.rows[at - 1].is(Row::LAST);
-            let earlier = (is_first && session != 0).then(|| self.latest_of_session.insert(session, at as u32)).flatten();
+            let earlier = (is_first && session != 0)
+                .then(|| self.latest_of_session.insert(session, at as u32))
+                .flatten();
             self.links.push([earlier, None]);
             if let Some(earlier) = earlier {
                 self.links[earlier as usize][Direction::Later as usize] = Some(at as u32);

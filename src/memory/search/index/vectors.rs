@@ -30,7 +30,9 @@ impl Vectors {
         let mut vectors = Self { bytes: fs::read(path).unwrap_or_default(), dimensions };
         vectors.resize(rows.len());
         for (record, row) in vectors.bytes.chunks_exact_mut(HEADER + dimensions).zip(rows) {
-            if row.is(Row::ERASED) || record[..CHECK] != files::checksum(row.identity, &record[CHECK..]).to_le_bytes() {
+            if row.is(Row::ERASED)
+                || record[..CHECK] != files::checksum(row.identity, &record[CHECK..]).to_le_bytes()
+            {
                 record.fill(0);
             }
         }
@@ -164,5 +166,7 @@ fn dot(left: &[i8], right: &[i8]) -> i32 {
 /// Inlined, so that it is compiled with each caller's vector instructions.
 #[inline(always)]
 fn products<T: Copy + Into<i32>>(left: &[T], right: &[i8]) -> i32 {
-    left.iter().zip(right).fold(0, |sum, (&left, &right)| sum.wrapping_add(left.into().wrapping_mul(right.into())))
+    left.iter()
+        .zip(right)
+        .fold(0, |sum, (&left, &right)| sum.wrapping_add(left.into().wrapping_mul(right.into())))
 }

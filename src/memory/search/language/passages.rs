@@ -38,7 +38,8 @@ fn first_cut(text: &str) -> usize {
     }
     let even = text.len() / text.len().div_ceil(LONGEST);
     let window = text::head(text, LONGEST.min(even + LONGEST / 5));
-    let cut_at = |boundary: &str| Some(window.rfind(boundary).filter(|&at| at >= window.len() / 2)? + boundary.len());
+    let cut_at =
+        |boundary: &str| Some(window.rfind(boundary).filter(|&at| at >= window.len() / 2)? + boundary.len());
     ["\n\n", "\n", ". ", "。", " "].into_iter().find_map(cut_at).unwrap_or(window.len())
 }
 
@@ -52,8 +53,10 @@ mod tests {
         let pieces = ["word", " ", "\n", "\n\n", ". ", "🎉", "用户。", "\u{a0}", "aaaaaaaaaaaaaaaaaaaaaaaa"];
         for _ in 0..300 {
             let kinds = random.usize(1..=pieces.len());
-            let text: String = (0..random.usize(..900)).map(|_| pieces[pieces.len() - 1 - random.usize(..kinds)]).collect();
-            let memory = Memory { answer_at: Some(random.usize(..=text.len() + 1)), text, ..Memory::default() };
+            let text: String =
+                (0..random.usize(..900)).map(|_| pieces[pieces.len() - 1 - random.usize(..kinds)]).collect();
+            let memory =
+                Memory { answer_at: Some(random.usize(..=text.len() + 1)), text, ..Memory::default() };
             let found: Vec<_> = passages(&memory).into_iter().map(|range| &memory.text[range]).collect();
             assert!(found.iter().all(|passage| passage.len() <= LONGEST));
             let solid = |text: &str| text.replace(char::is_whitespace, "");

@@ -1,6 +1,6 @@
-//! What a prompt asks, without the envelopes and logs around it.
+//! What a prompt asks, without the logs and code pasted around it.
 
-use std::{borrow::Cow, collections::HashSet};
+use std::collections::HashSet;
 
 use jiff::Timestamp;
 
@@ -14,8 +14,8 @@ pub struct Ask {
     pub prose: String,
     /// Distinct terms, with how often each occurs. At most [`Ask::MOST_TERMS`].
     pub terms: Vec<(String, u32)>,
-    /// The terms that were written as names: with a capital, inside a sentence.
-    pub names: Vec<String>,
+    /// A bit for each term that was written as a name: with a capital, inside a sentence.
+    pub names: u64,
     pub period: Option<Period>,
     /// Such as "ok, go on", which resembles every earlier "ok, go on" and needs none of them.
     pub is_small_talk: bool,
@@ -28,16 +28,6 @@ const READ: usize = 12_000;
 /// More than the model reads.
 const MOST_PROSE: usize = 1500;
 
-/// What agents wrap around their own additions to a prompt.
-const ENVELOPES: [&str; 7] = [
-    "system-reminder",
-    "environment_details",
-    "environment_context",
-    "ide_opened_file",
-    "ide_selection",
-    "local-command-stdout",
-    "hook_context",
-];
 const SMALL_TALK: &str = "ok okay k yes yeah yep yup nope sure thanks thank thx ty cheers great good nice cool \
     perfect fine awesome excellent right correct alright continue proceed go ahead keep going carry next step try \
     retry looks sounds lgtm hi hello hey morning bye sorry wait stop got makes sense works worked lot much many \
@@ -49,7 +39,6 @@ impl Ask {
 
     /// The prompt as a whole, and apart from it the question at one end of a long paste, which would drown.
     pub fn read(prompt: &str, now: Timestamp) -> (Self, Option<Self>) {
-        let prompt = without_envelopes(prompt);
         let prompt = prompt.trim();
         if prompt.len() <= SHORT {
             return (Self::new(prompt, prompt, now), None);
@@ -70,11 +59,15 @@ impl Ask {
         (2.0 / (self.terms.len() as f32).sqrt()).min(1.0)
     }
 
-    /// Whether it is mostly in Latin letters, the only ones that the default model can tell apart.
-    pub fn is_latin(&self) -> bool {
-        let letters = self.prose.chars().filter(|character| character.is_alphabetic());
-        // Bytes, since one ideograph says as much as several letters.
-        letters.map(|letter| if letter < '\u{250}' { 1 } else { -(letter.len_utf8() as i32) }).sum::<i32>() >= 0
+    /// The prose without other scripts, if that leaves most of it. To the default model, all texts in one of
+    /// those look alike.
+    pub fn latin_prose(&self) -> Option<String> {
+        let latin = self.prose.replace(is_other_script, "");
+        (latin.len() * 2 > self.prose.len()).then_some(latin)
+    }
+
+    pub fn has_other_script(&self) -> bool {
+        self.prose.contains(is_other_script)
     }
 
     fn new(prose: &str, keywords: &str, now: Timestamp) -> Self {
@@ -89,9 +82,13 @@ impl Ask {
         }
         let words: Vec<_> = prose.split(' ').collect();
         let names = words.windows(2).filter(|pair| {
-            pair[0].ends_with(|last: char| last.is_lowercase() || last == ',') && pair[1].starts_with(char::is_uppercase)
+            pair[0].ends_with(|last: char| last.is_lowercase() || last == ',')
+                && pair[1].starts_with(char::is_uppercase)
         });
-        let names = names.filter_map(|pair| Some(analyzer.terms(pair[1]).split_once(' ')?.0.to_owned())).collect();
+        let names = analyzer.terms(&names.map(|pair| pair[1]).collect::<Vec<_>>().join(" "));
+        let names =
+            names.split_whitespace().filter_map(|name| terms.iter().position(|(term, _)| term == name));
+        let names = names.fold(0, |bits, term| bits | 1 << term);
         let is_small_talk = terms.len() < 8 && {
             let rest = prose.to_lowercase();
             let rest = rest.split(|character: char| !character.is_alphanumeric());
@@ -103,23 +100,8 @@ impl Ask {
     }
 }
 
-fn without_envelopes(prompt: &str) -> Cow<'_, str> {
-    let mut prompt = Cow::Borrowed(prompt);
-    for name in ENVELOPES {
-        let (open, close) = (format!("<{name}>"), format!("</{name}>"));
-        let find = |text: &str, tag: &str| memchr::memmem::find(text.as_bytes(), tag.as_bytes());
-        let (mut kept, mut rest) = (String::new(), &*prompt);
-        while let Some(start) = find(rest, &open)
-            && let Some(length) = find(&rest[start..], &close)
-        {
-            kept.extend([&rest[..start], "\n"]);
-            rest = &rest[start + length + close.len()..];
-        }
-        if !kept.is_empty() {
-            prompt = Cow::Owned(kept + rest);
-        }
-    }
-    prompt
+fn is_other_script(character: char) -> bool {
+    character.is_alphabetic() && character >= '\u{250}'
 }
 
 /// The lines that differ in more than their numbers, and of these the first and those that a person wrote.
@@ -143,7 +125,10 @@ fn sift(lines: &[&str]) -> (String, String) {
 fn is_prose(line: &str) -> bool {
     let is_plain = |word: &&str| {
         let word = word.trim_matches(|character| ".,;:!?\"'()`*".contains(character));
-        !word.is_empty() && word.chars().all(|letter| letter.is_alphabetic() || !letter.is_ascii() || "'-".contains(letter))
+        !word.is_empty()
+            && word
+                .chars()
+                .all(|letter| letter.is_alphabetic() || !letter.is_ascii() || "'-".contains(letter))
     };
     line.split_whitespace().filter(is_plain).count() * 10 >= line.split_whitespace().count() * 6
 }
@@ -182,7 +167,8 @@ mod tests {
 
     #[test]
     fn the_question_is_taken_from_either_end_of_a_paste() {
-        let log: String = (0..2000).map(|line| format!("12:00:{line} worker could not reach the queue\n")).collect();
+        let log: String =
+            (0..2000).map(|line| format!("12:00:{line} worker could not reach the queue\n")).collect();
         for asked in ["where do the logs go?", "tell me where the logs go"] {
             for prompt in [format!("{log}{asked}"), format!("{asked}\n```\n{log}```")] {
                 assert_eq!(read(&prompt).1.unwrap().prose, asked);
@@ -191,13 +177,10 @@ mod tests {
     }
 
     #[test]
-    fn envelopes_are_left_out() {
-        assert_eq!(read("<system-reminder>Be brief.</system-reminder>\nwhy tabs?").0.prose, "why tabs?");
-    }
-
-    #[test]
     fn small_talk_is_told_from_short_questions() {
-        for (prompt, small) in [("OK, continue!", true), ("thanks a lot 🎉", true), ("", true), ("ok, which port?", false)] {
+        for (prompt, small) in
+            [("OK, continue!", true), ("thanks a lot 🎉", true), ("", true), ("ok, which port?", false)]
+        {
             assert_eq!(read(prompt).0.is_small_talk, small, "{prompt}");
         }
     }
@@ -205,7 +188,7 @@ mod tests {
     #[test]
     fn any_prompt_gives_a_bounded_ask() {
         let mut random = fastrand::Rng::with_seed(2);
-        let pieces = ["<system-reminder>", "</system-reminder>", "```", "\n", " ", ". ", "?", "🎉", "用户", "May", "İ", "7", "aB_"];
+        let pieces = ["```", "\n", " ", ". ", "?", "🎉", "用户", "May", "İ", "7", "aB_"];
         for _ in 0..200 {
             let length = 1 << random.usize(..14);
             let prompt: String = (0..length).map(|_| pieces[random.usize(..pieces.len())]).collect();

@@ -55,17 +55,6 @@ pub fn is_ideograph(character: char) -> bool {
     matches!(character, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{2fa1f}')
 }
 
-/// Whether the text says that something earlier has changed or was wrong.
-pub fn marks_a_change(text: &str) -> bool {
-    const MARKS: &str = "moved,switched,migrated,replaced,replaces,changed to,upgraded,downgraded,renamed,dropped,\
-        instead,no longer,anymore,from now on,now use,now uses,is now,are now,we now,actually,actual cause,\
-        real cause,root cause,turned out,turns out,was wrong,correction,my mistake,not the cause,not it,\
-        didn t help,did not help,didn t work,did not work,didn t fix,did not fix,still fails,still failing";
-    let words = text.to_lowercase().replace(|character: char| !character.is_alphanumeric(), " ");
-    let words = format!(" {words} ");
-    MARKS.split(',').any(|mark| words.contains(&format!(" {mark} ")))
-}
-
 fn terms_of_word(word: &str) -> String {
     static STOP: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
     let stemmer = Stemmer::create(Algorithm::English);
@@ -105,7 +94,8 @@ fn parts(word: &str) -> Vec<String> {
 
 /// Whether this belongs to a script whose words can't be told by spaces: Chinese, Japanese, Korean or Thai.
 fn is_unspaced(character: char) -> bool {
-    is_ideograph(character) || matches!(character, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{30ff}' | '\u{ac00}'..='\u{d7af}')
+    is_ideograph(character)
+        || matches!(character, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{30ff}' | '\u{ac00}'..='\u{d7af}')
 }
 
 /// Each pair of neighbouring characters is a term, and so is each ideograph.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{memory::search::language::marks_a_change, protocol::Memory, text};
+use crate::{memory::search::language::marks_a_correction, protocol::Memory, text};
 
 /// A text up to this long is shown whole.
 const WHOLE: usize = 700;
@@ -17,10 +17,14 @@ pub fn excerpt(memory: &Memory, passages: &[(Range<usize>, f32)]) -> String {
         return whole.to_owned();
     }
     let read = |bytes: &Range<usize>| memory.text.get(bytes.clone()).unwrap_or_default();
-    let best = |among: Range<usize>| among.rev().max_by(|&left, &right| passages[left].1.total_cmp(&passages[right].1));
+    let best = |among: Range<usize>| {
+        among.rev().max_by(|&left, &right| passages[left].1.total_cmp(&passages[right].1))
+    };
     let answer_at = passages.partition_point(|(bytes, _)| bytes.start < memory.answer_at.unwrap_or(0));
     let (prompt, answer) = (best(0..answer_at), best(answer_at..passages.len()));
-    let correction = answer.and_then(|at| (at + 1..passages.len()).rev().take(2).find(|&at| marks_a_change(read(&passages[at].0))));
+    let correction = answer.and_then(|at| {
+        (at + 1..passages.len()).rev().take(2).find(|&at| marks_a_correction(read(&passages[at].0)))
+    });
 
     let mut shown = Vec::new();
     if let Some(at) = prompt {

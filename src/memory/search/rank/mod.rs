@@ -28,6 +28,7 @@ pub struct Evidence {
     /// The memory before this one in its session.
     pub follows: Option<Serial>,
     pub length: usize,
+    pub is_turn: bool,
     pub is_unanswered: bool,
     pub leads_with_a_term: bool,
     /// Each passage's bytes, and how well it fits.
@@ -77,6 +78,17 @@ impl Background {
         self.frequencies.resize(other.frequencies.len(), 0);
         self.frequencies.iter_mut().zip(&other.frequencies).for_each(|(sum, frequency)| *sum += frequency);
     }
+}
+
+/// BM25's inverse document frequency. It counts ten more passages than there are, so that a word in a project's
+/// only memory is rare.
+pub fn rarity(frequency: usize, passages: usize) -> f32 {
+    ((passages + 11) as f32 / (frequency as f32 + 0.5)).ln()
+}
+
+/// The sum of the values whose bits are set in `terms`.
+pub fn sum_of_terms(values: &[f32], terms: u64) -> f32 {
+    values.iter().enumerate().filter(|(term, _)| terms >> term & 1 == 1).map(|(_, value)| value).sum()
 }
 
 pub fn dot(left: &[f32], right: &[f32]) -> f32 {

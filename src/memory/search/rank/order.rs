@@ -6,7 +6,10 @@ use super::{
     signals::{Term, total},
 };
 use crate::{
-    memory::search::{Query, language::marks_a_change},
+    memory::search::{
+        Query,
+        language::{marks_a_change, marks_a_correction},
+    },
     protocol::{Explanation, Hit, Memory, Signal},
 };
 
@@ -18,40 +21,52 @@ pub struct Candidate {
 /// The bonus for this branch, and for this part of the project. It decides only between near equals.
 const SAME_PLACE: f32 = 0.5;
 /// The penalties for each better hit from the same session, and for saying what a better hit says.
-const SAME_SESSION: f32 = 1.0;
+const SAME_SESSION: f32 = 2.5;
 const REPEAT: f32 = 8.0;
 /// The cosine between two memories at which the penalty for repeating starts.
 const SIMILAR_COSINE: f32 = 0.75;
 /// The cosine from which a memory that tells of a change is taken to be about another's subject.
-const SAME_SUBJECT_COSINE: f32 = 0.35;
-/// A memory this close in score to a relevant one is injected with it.
+const SAME_SUBJECT_COSINE: f32 = 0.4;
+/// The same for a few words, which leave their subject unsaid: "we moved to Postgres".
+const TERSE_SUBJECT_COSINE: f32 = 0.26;
+/// The cosine from which two equally good answers are taken to be versions of one statement.
+const RESTATED_COSINE: f32 = 0.5;
+/// Updates are looked for from this brevity on. A long report matches too much that only resembles one.
+const QUESTION_BREVITY: f32 = 0.6;
+/// A memory this close in score to a relevant one is injected with it, unless its own odds are below these.
 const COMPANION_MARGIN: f32 = 2.5;
+const COMPANION_ODDS: f32 = -2.0;
 /// How many hits are judged together: as many as a prompt gets by default.
 const LEADERS: usize = 3;
 
 /// The best `query.limit` candidates, best first, each with its explanation.
 pub fn arrange(scorer: &Scorer<'_>, query: &Query<'_>, candidates: Vec<Candidate>) -> Vec<Hit> {
-    let mut waiting: Vec<_> = candidates.into_iter().map(|candidate| Entry::new(scorer, query, candidate)).collect();
+    let mut waiting: Vec<_> =
+        candidates.into_iter().map(|candidate| Entry::new(scorer, query, candidate)).collect();
     let mut ranked: Vec<Entry> = Vec::new();
     while ranked.len() < query.limit.max(LEADERS)
-        && let Some(best) = best_of(&waiting, |_| true)
+        && let Some(best) = best_of(&waiting)
     {
         let mut entry = waiting.swap_remove(best);
-        if ranked.len() < LEADERS
-            && let Some(newer) = best_of(&waiting, |other| other.updates(&entry))
+        // Only the best hit is looked at for an update, so that at most one other is pushed out.
+        if ranked.is_empty()
+            && scorer.brevity() >= QUESTION_BREVITY
+            && let Some(newer) = update_of(&entry, &waiting)
         {
             let mut newer = waiting.swap_remove(newer);
             newer.take_precedence(&entry);
-            entry.repeats |= newer.says_the_same(&entry);
-            waiting.iter_mut().for_each(|other| other.give_way_to(&newer));
+            waiting.iter_mut().for_each(|other| other.give_way_to(&newer, scorer));
+            let is_repeat = newer.says_the_same(&entry);
+            if is_repeat {
+                entry.give_way_to(&newer, scorer);
+            }
             ranked.push(newer);
-            if entry.repeats {
-                entry.repeat = 1.0;
+            if is_repeat {
                 waiting.push(entry);
                 continue;
             }
         }
-        waiting.iter_mut().for_each(|other| other.give_way_to(&entry));
+        waiting.iter_mut().for_each(|other| other.give_way_to(&entry, scorer));
         ranked.push(entry);
     }
     let relevant = ranked.iter().take(LEADERS).filter(|entry| entry.odds >= 0.0);
@@ -66,9 +81,15 @@ pub fn arrange(scorer: &Scorer<'_>, query: &Query<'_>, candidates: Vec<Candidate
     hits.collect()
 }
 
-fn best_of(entries: &[Entry], is_eligible: impl Fn(&Entry) -> bool) -> Option<usize> {
-    let eligible = (0..entries.len()).filter(|&at| is_eligible(&entries[at]));
-    eligible.max_by(|&left, &right| {
+fn update_of(older: &Entry, others: &[Entry]) -> Option<usize> {
+    let is_near_the_top =
+        |entry: &Entry| others.iter().filter(|other| other.merit > entry.merit).count() < LEADERS;
+    let updates = (0..others.len()).filter(|&at| others[at].updates(older, is_near_the_top(&others[at])));
+    updates.max_by_key(|&at| others[at].age())
+}
+
+fn best_of(entries: &[Entry]) -> Option<usize> {
+    (0..entries.len()).max_by(|&left, &right| {
         let (left, right) = (&entries[left], &entries[right]);
         left.score().total_cmp(&right.score()).then(left.age().cmp(&right.age()))
     })
@@ -98,11 +119,22 @@ impl Entry {
             ("this branch", SAME_PLACE, f32::from(same_branch)),
             ("this part of the project", SAME_PLACE, query.area.map_or(0.0, |area| nearness(area, &memory))),
         ];
-        let mut terms = [&scorer.ranking(&evidence)[..], &place].concat();
+        let mut terms = [&scorer.ranking(&evidence), &place[..]].concat();
         let (merit, relevance) = (total(&terms), scorer.relevance(&evidence));
         terms.extend(&relevance);
         let (place, odds) = (total(&place), total(&relevance));
-        Self { evidence, memory, terms, merit, place, odds, same_session: 0.0, repeat: 0.0, repeats: false, is_update: false }
+        Self {
+            evidence,
+            memory,
+            terms,
+            merit,
+            place,
+            odds,
+            same_session: 0.0,
+            repeat: 0.0,
+            repeats: false,
+            is_update: false,
+        }
     }
 
     fn score(&self) -> f32 {
@@ -110,7 +142,7 @@ impl Entry {
     }
 
     /// Greater is newer.
-    fn age(&self) -> impl Ord {
+    fn age(&self) -> impl Ord + use<> {
         (self.evidence.time, self.evidence.serial)
     }
 
@@ -127,9 +159,12 @@ impl Entry {
             || (self.has_the_terms_of(other) && self.similarity(other) >= Some(REPEAT_COSINE))
     }
 
-    fn give_way_to(&mut self, better: &Self) {
+    fn give_way_to(&mut self, better: &Self, scorer: &Scorer<'_>) {
         let session = |entry: &Self| (entry.evidence.project, entry.evidence.session);
-        self.same_session += f32::from(self.evidence.session != 0 && session(self) == session(better));
+        if self.evidence.session != 0 && session(self) == session(better) {
+            // A question is often answered over several turns, but a report gains more from another session.
+            self.same_session += 1.0 - scorer.brevity();
+        }
         if better.says_the_same(self) {
             (self.repeat, self.repeats) = (1.0, true);
         } else if better.has_the_terms_of(self) {
@@ -140,17 +175,22 @@ impl Entry {
 
     /// Whether this is a later word on the same matter: a correction in the next turn, news of a change, or
     /// much the same statement made again.
-    fn updates(&self, older: &Self) -> bool {
-        if self.age() <= older.age() || self.place < older.place || self.repeats {
+    fn updates(&self, older: &Self, is_near_the_top: bool) -> bool {
+        if self.age() <= older.age() || self.place < older.place {
             return false;
         }
         let gap = older.merit - self.merit;
-        let similarity = self.similarity(older).unwrap_or(f32::from(self.evidence.terms & older.evidence.terms != 0) / 2.0);
+        let similarity = self
+            .similarity(older)
+            .unwrap_or(f32::from(self.evidence.terms & older.evidence.terms != 0) / 2.0);
         let is_next_turn = self.evidence.project == older.evidence.project
             && self.evidence.follows == Some(older.evidence.serial);
-        let is_restated = similarity >= 0.6 && gap < 1.0 && self.has_the_terms_of(older);
-        let is_close = gap < 2.0 * COMPANION_MARGIN && similarity >= SAME_SUBJECT_COSINE;
-        is_restated || ((is_next_turn || is_close) && marks_a_change(crate::text::head(&self.memory.text, 2000)))
+        let is_restated = similarity >= RESTATED_COSINE && gap < 1.0 && self.has_the_terms_of(older);
+        let is_terse = self.memory.text.len() < 80;
+        let is_on_subject = similarity >= if is_terse { TERSE_SUBJECT_COSINE } else { SAME_SUBJECT_COSINE };
+        is_restated
+            || (is_next_turn && marks_a_correction(&self.memory.text))
+            || (is_near_the_top && is_on_subject && marks_a_change(&self.memory.text))
     }
 
     fn take_precedence(&mut self, older: &Self) {
@@ -169,7 +209,7 @@ impl Entry {
             (true, "It is a later word on a relevant memory.".to_owned())
         } else if self.odds >= 0.0 {
             (true, format!("Its relevance is {percent}%, and 50% is enough."))
-        } else if self.merit >= bar {
+        } else if self.merit >= bar && self.odds >= COMPANION_ODDS {
             (true, "It ranks close to a relevant memory.".to_owned())
         } else {
             (false, format!("Its relevance is {percent}%, and 50% is needed."))
@@ -177,7 +217,8 @@ impl Entry {
         self.terms.push(("same session as a better hit", -SAME_SESSION, self.same_session));
         self.terms.push(("repeats a better hit", -REPEAT, self.repeat));
         let signals = self.terms.iter().filter(|(_, weight, value)| (weight * value).abs() >= 0.001);
-        let signals = signals.map(|(name, weight, value)| Signal { name: (*name).to_owned(), value: weight * value });
+        let signals =
+            signals.map(|(name, weight, value)| Signal { name: (*name).to_owned(), value: weight * value });
         Hit {
             // Levels off towards 1, and is 0.5 for a fair match.
             score: 1.0 / (1.0 + ((6.0 - self.score()) / 3.0).exp()),
@@ -190,6 +231,9 @@ impl Entry {
 
 /// From 0 to 1, how much of the path to `area` the memory's folder or one of its files shares.
 fn nearness(area: &str, memory: &Memory) -> f32 {
-    let shared = |path: &String| area.split('/').zip(path.split('/')).take_while(|(ours, theirs)| ours == theirs).count();
-    memory.area.iter().chain(&memory.files).map(shared).max().unwrap_or(0) as f32 / area.split('/').count() as f32
+    let shared = |path: &String| {
+        area.split('/').zip(path.split('/')).take_while(|(ours, theirs)| ours == theirs).count()
+    };
+    memory.area.iter().chain(&memory.files).map(shared).max().unwrap_or(0) as f32
+        / area.split('/').count() as f32
 }

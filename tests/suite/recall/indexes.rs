@@ -1,0 +1,165 @@
+//! The caches: sealed segments, damage, erasure, and changes of model.
+
+use std::{fs, path::Path};
+
+use tenter::{
+    memory::search::model_problem,
+    protocol::{Memory, ModelState},
+};
+
+use super::shelf::*;
+use crate::support::eventually;
+
+const BACKUPS: &str = "Backups go to the zanzibar bucket every hour.";
+const BY_MEANING: &str = "where is a copy of our data saved?";
+/// More rows than stay outside a saved keyword segment.
+const MANY: usize = 300;
+
+#[track_caller]
+fn assert_found(shelf: &Shelf) {
+    assert_eq!(shelf.search().nearest(BY_MEANING, &[PROJECT], 1).unwrap()[0].0.text, BACKUPS);
+    let hit = shelf.find("zanzibar", |query| query.for_injection = false).remove(0);
+    assert_eq!(hit.passage, BACKUPS);
+    assert!(hit.explanation.unwrap().signals.iter().any(|signal| signal.name == "keywords"));
+}
+
+fn named(shelf: &Shelf, prefix: &str) -> Vec<std::path::PathBuf> {
+    shelf
+        .files()
+        .into_iter()
+        .filter(|file| file.file_name().unwrap().to_str().unwrap().starts_with(prefix))
+        .collect()
+}
+
+#[test]
+fn a_sealed_segment_is_recalled_from_after_a_deletion_and_a_restart() {
+    let rival = "Keep a copy of our data on tape.";
+    let mut shelf = Shelf::closed([note(rival), note(BACKUPS)].into_iter().chain(filler(140)));
+    shelf.segment_rows = 64;
+    shelf.open();
+    shelf.settle();
+    let written = |shelf: &Shelf| -> Vec<_> {
+        named(shelf, "graph-").iter().map(|file| fs::metadata(file).unwrap().modified().unwrap()).collect()
+    };
+    let graphs = written(&shelf);
+    assert_eq!(graphs.len(), 2);
+    assert_eq!(shelf.recalled(BY_MEANING)[0], rival);
+
+    shelf.erase(1);
+    assert_found(&shelf);
+    shelf.open();
+    assert_found(&shelf);
+    shelf.settle();
+    assert_found(&shelf);
+    assert_eq!(written(&shelf), graphs, "the graphs were built again");
+}
+
+#[test]
+fn damage_to_any_file_is_repaired_unasked() {
+    let damages: [fn(&Path, Vec<u8>); 4] = [
+        |file, _| fs::remove_file(file).unwrap(),
+        |file, bytes| fs::write(file, &bytes[..bytes.len() * 9 / 10]).unwrap(),
+        |file, mut bytes| {
+            let start = bytes.len() * 9 / 10;
+            bytes[start..].fill(0);
+            fs::write(file, bytes).unwrap();
+        },
+        |file, bytes| fs::write(file, bytes.iter().map(|byte| byte ^ 0x5a).collect::<Vec<_>>()).unwrap(),
+    ];
+    let mut shelf = Shelf::closed(filler(MANY).chain([note(BACKUPS)]));
+    shelf.segment_rows = MANY + 1;
+    shelf.open();
+    shelf.settle();
+    assert_eq!(shelf.files().len(), 5, "{:?}", shelf.files());
+    for file in shelf.files() {
+        for damage in damages {
+            shelf.close();
+            damage(&file, fs::read(&file).unwrap());
+            shelf.open();
+            shelf.injected("the first prompt opens the project");
+            shelf.settle();
+            assert_found(&shelf);
+            assert_eq!(shelf.files().len(), 5, "{file:?}");
+        }
+    }
+}
+
+#[test]
+fn an_index_of_other_memories_is_rebuilt() {
+    let mut shelf = Shelf::of(filler(10));
+    for others in [3, 3, 20] {
+        shelf.close();
+        *shelf.memories.0.lock().unwrap() =
+            [note(BACKUPS)].into_iter().chain(filler(others)).map(Some).collect();
+        shelf.open();
+        assert_found(&shelf);
+        shelf.settle();
+    }
+}
+
+#[test]
+fn erasing_leaves_no_word_in_any_file_and_the_rest_can_be_found() {
+    let shelf = Shelf::of([note("qxjzvkw"), note(BACKUPS)].into_iter().chain(filler(MANY)));
+    // The term dictionary shares prefixes, and may store a word backwards.
+    let is_on_disk = || {
+        let holds = |bytes: Vec<u8>| bytes.windows(4).any(|part| part == b"jzvk" || part == b"kvzj");
+        shelf.files().into_iter().flat_map(fs::read).any(holds)
+    };
+    let keywords_of = |word| shelf.injected(word).len();
+    assert_eq!(keywords_of("qxjzvkw"), 1);
+    let saved = fs::read(&named(&shelf, "terms-")[0]).unwrap();
+    shelf.erase(1);
+    assert!(named(&shelf, "terms-").iter().flat_map(fs::read).all(|bytes| bytes != saved));
+    assert_found(&shelf);
+    shelf.settle();
+    assert!(!is_on_disk() && keywords_of("qxjzvkw") == 0);
+}
+
+#[test]
+fn without_a_model_keywords_work_and_the_backlog_catches_up_later() {
+    let mut shelf = Shelf::closed(filler(MANY).chain([note(BACKUPS)]));
+    shelf.model = Some("no-such-model");
+    shelf.open();
+    shelf.settle();
+    let status = shelf.search().status();
+    assert!(
+        matches!(&status.model_state, ModelState::Unavailable(why) if why.contains("AllMiniLML6V2Q")),
+        "{status:?}"
+    );
+    assert_eq!(status.backlog, MANY as u64 + 1);
+    assert_eq!(shelf.injected("which bucket do backups go to?"), [BACKUPS]);
+    assert_eq!(shelf.injected("which bucket is best for a sandcastle on the beach?"), [""; 0]);
+    assert!(shelf.search().nearest(BY_MEANING, &[PROJECT], 1).is_err());
+
+    shelf.search().use_model(None);
+    eventually("the backlog is gone", || shelf.search().status().backlog == 0);
+    assert_found(&shelf);
+}
+
+#[test]
+fn a_backlog_is_embedded_newest_first() {
+    let mut shelf = Shelf::closed([Memory { time: day(9), ..note(BACKUPS) }].into_iter().chain(filler(3000)));
+    shelf.open();
+    let nearest = || shelf.search().nearest(BY_MEANING, &[PROJECT], 1).unwrap();
+    eventually("something is embedded", || !nearest().is_empty());
+    assert_eq!(nearest()[0].0.text, BACKUPS);
+}
+
+#[test]
+fn files_placed_by_hand_are_used_and_checked() {
+    let mut shelf = Shelf::closed([note(BACKUPS)]);
+    let by_hand = tempfile::tempdir().unwrap();
+    let problem = || model_problem(by_hand.path(), None).unwrap_or_default();
+    assert!(problem().contains("model_quantized.onnx"), "{}", problem());
+    for name in ["onnx/model_quantized.onnx", "tokenizer.json"] {
+        let from = shelf.models.join("Xenova/all-MiniLM-L6-v2").join(name);
+        fs::copy(&from, by_hand.path().join(from.file_name().unwrap())).unwrap();
+    }
+    assert_eq!(problem(), "");
+    shelf.models = by_hand.path().to_owned();
+    shelf.open();
+    assert_found(&shelf);
+
+    fs::write(by_hand.path().join("tokenizer.json"), "{}").unwrap();
+    assert!(problem().contains("tokenizer.json is damaged"), "{}", problem());
+}

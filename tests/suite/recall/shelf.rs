@@ -1,0 +1,186 @@
+//! A search over memories that the test holds in memory.
+
+use std::{
+    collections::HashSet,
+    io,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
+
+use jiff::{SignedDuration, Timestamp};
+use tempfile::TempDir;
+use tenter::{
+    digest::random_id,
+    memory::search::{Query, SEGMENT_ROWS, Search, Serial, Source},
+    protocol::{Hit, Memory, MemoryKind, ProjectNumber},
+};
+
+use crate::support::{eventually, real_models};
+
+pub const PROJECT: ProjectNumber = 1;
+
+/// One project's memories, by serial.
+#[derive(Default)]
+pub struct Memories(pub Mutex<Vec<Option<Memory>>>);
+
+impl Source for Memories {
+    fn projects(&self) -> io::Result<Vec<(ProjectNumber, Serial)>> {
+        Ok(vec![(PROJECT, self.last_serial(PROJECT))])
+    }
+
+    fn last_serial(&self, _: ProjectNumber) -> Serial {
+        self.0.lock().unwrap().len() as Serial
+    }
+
+    fn after(&self, _: ProjectNumber, serial: Serial, limit: usize) -> io::Result<Vec<(Serial, Memory)>> {
+        let memories = self.0.lock().unwrap();
+        let later = (1..).zip(memories.iter()).skip(serial as usize);
+        Ok(later.filter_map(|(serial, memory)| Some((serial, memory.clone()?))).take(limit).collect())
+    }
+
+    fn get(&self, _: ProjectNumber, serial: Serial) -> io::Result<Option<Memory>> {
+        Ok(self.0.lock().unwrap().get(serial as usize - 1).cloned().flatten())
+    }
+}
+
+pub struct Shelf {
+    search: Option<Search>,
+    pub memories: Arc<Memories>,
+    pub folder: TempDir,
+    pub models: PathBuf,
+    pub model: Option<&'static str>,
+    pub segment_rows: usize,
+}
+
+impl Shelf {
+    pub fn of(memories: impl IntoIterator<Item = Memory>) -> Self {
+        let mut shelf = Self::closed(memories);
+        shelf.open();
+        shelf.settle();
+        shelf
+    }
+
+    pub fn closed(memories: impl IntoIterator<Item = Memory>) -> Self {
+        Self {
+            search: None,
+            memories: Arc::new(Memories(Mutex::new(memories.into_iter().map(Some).collect()))),
+            folder: TempDir::new().unwrap(),
+            models: real_models().to_owned(),
+            model: None,
+            segment_rows: SEGMENT_ROWS,
+        }
+    }
+
+    pub fn open(&mut self) {
+        self.close();
+        let (folder, source) = (self.folder.path(), self.memories.clone());
+        self.search =
+            Some(Search::with_segment_rows(folder, &self.models, self.model, self.segment_rows, source));
+    }
+
+    pub fn close(&mut self) {
+        self.search.take().map(Search::close);
+    }
+
+    pub fn search(&self) -> &Search {
+        self.search.as_ref().unwrap()
+    }
+
+    pub fn settle(&self) {
+        eventually("the background work is done", || !self.search().has_work());
+    }
+
+    pub fn add(&self, memory: Memory) {
+        self.memories.0.lock().unwrap().push(Some(memory));
+        self.search().changed(PROJECT);
+    }
+
+    pub fn erase(&self, serial: Serial) {
+        self.memories.0.lock().unwrap()[serial as usize - 1] = None;
+        self.search().erase(PROJECT, &[serial]).unwrap();
+    }
+
+    /// Runs a prompt's query, after `adjust` has had its say.
+    pub fn find(&self, text: &str, adjust: impl FnOnce(&mut Query<'_>)) -> Vec<Hit> {
+        let mut query = Query {
+            text,
+            projects: &[PROJECT],
+            limit: 3,
+            for_injection: true,
+            branch: None,
+            area: None,
+            time: day(100),
+            seen: &HashSet::new(),
+        };
+        adjust(&mut query);
+        self.search().find(&query).unwrap()
+    }
+
+    pub fn injected(&self, prompt: &str) -> Vec<String> {
+        passages(self.find(prompt, |_| {}))
+    }
+
+    pub fn recalled(&self, query: &str) -> Vec<String> {
+        passages(self.find(query, |query| query.for_injection = false))
+    }
+
+    pub fn files(&self) -> Vec<PathBuf> {
+        let entries = walkdir::WalkDir::new(self.folder.path()).into_iter().flatten();
+        entries.map(|entry| entry.into_path()).filter(|path| path.is_file()).collect()
+    }
+}
+
+pub fn passages(hits: Vec<Hit>) -> Vec<String> {
+    hits.into_iter().map(|hit| hit.passage).collect()
+}
+
+/// Noon, so many days after 1 January 2026.
+pub fn day(number: i64) -> Timestamp {
+    "2026-01-01T12:00:00Z".parse::<Timestamp>().unwrap() + SignedDuration::from_hours(24 * number)
+}
+
+pub fn note(text: &str) -> Memory {
+    Memory {
+        id: random_id(),
+        kind: MemoryKind::Note,
+        text: text.to_owned(),
+        time: day(0),
+        ..Memory::default()
+    }
+}
+
+pub fn turn(session: &str, prompt: &str, answer: &str) -> Memory {
+    Memory {
+        kind: MemoryKind::Turn,
+        answer_at: Some(prompt.len() + 2),
+        session: Some(session.to_owned()),
+        ..note(&format!("{prompt}\n\n{answer}"))
+    }
+}
+
+/// Notes that differ from each other, and that no test asks about.
+pub fn filler(count: usize) -> impl Iterator<Item = Memory> {
+    const SUBJECTS: [&str; 11] = [
+        "sidebar",
+        "parser",
+        "scheduler",
+        "wizard",
+        "ledger",
+        "router",
+        "calendar",
+        "tooltip",
+        "wishlist",
+        "editor",
+        "inbox",
+    ];
+    const FACTS: [&str; 7] = [
+        "has a keyboard shortcut",
+        "needs a longer timeout",
+        "sorts by surname",
+        "is hidden from guests",
+        "was rewritten in spring",
+        "ignores trailing commas",
+        "opens in a new window",
+    ];
+    (0..count).map(|at| note(&format!("The {} {} (ticket {at}).", SUBJECTS[at % 11], FACTS[at % 7])))
+}
