@@ -23,6 +23,8 @@ pub struct Claude {
     seen: HashSet<u64>,
     /// The id of the message that ended the turn, of which more rows may follow.
     last_message: Option<Value>,
+    /// Whether the rows are still those that `--fork-session` copied. `None` before the first prompt.
+    is_inherited: Option<bool>,
 }
 
 /// Only the small fields are built. The message is parsed if the row turns out to matter.
@@ -34,6 +36,8 @@ struct Row<'a> {
     uuid: Value,
     session_id: Value,
     forked_from: Value,
+    prompt_id: Value,
+    turn_prompt_id: Value,
     timestamp: Value,
     cwd: Value,
     git_branch: Value,
@@ -58,6 +62,13 @@ impl Dialect for Claude {
         if row.r#type == "system" && row.subtype == "turn_duration" {
             conversation.settle();
         }
+        // A copied prompt gets the fork's prompt id, and keeps that of its turn.
+        if self.is_inherited != Some(false) && row.prompt_id.is_string() && row.turn_prompt_id.is_string() {
+            self.is_inherited = Some(row.prompt_id != row.turn_prompt_id);
+        }
+        if self.is_inherited == Some(true) {
+            return Ok(());
+        }
         let is_spoken = row.r#type == "user" || row.r#type == "assistant";
         let Some(message) =
             row.message.filter(|_| is_spoken && row.is_meta != true && row.is_compact_summary != true)
@@ -72,7 +83,7 @@ impl Dialect for Claude {
         if self.last_message.take().is_some_and(|last| last != message["id"]) {
             conversation.settle();
         }
-        // A fork starts with a copy of its parent's rows, whose turns are the parent's.
+        // A branch starts with a copy of its parent's rows too, but names the parent.
         conversation.set_session(row.forked_from.get("sessionId").unwrap_or(&row.session_id));
         if row.r#type == "user" {
             self.read_user(&row, &message, conversation);

@@ -52,17 +52,21 @@ impl Cline {
             conversation.say(&text, Speech::Final);
             for call in blocks("tool_use") {
                 conversation.go_on();
+                if call["name"] == "submit_and_exit" {
+                    conversation.say(call["input"]["summary"].as_str().unwrap_or_default(), Speech::Final);
+                }
                 self.calls.insert(id(call, "id"), call.clone());
             }
         } else if blocks("tool_result").next().is_some() {
-            for result in blocks("tool_result") {
+            // An error here means that the call was refused or never valid. A failed command is no error.
+            for result in blocks("tool_result").filter(|result| result["is_error"] != true) {
                 let Some(mut call) = self.calls.remove(&id(result, "tool_use_id")) else { continue };
-                call[if result["is_error"] == true { "error" } else { "output" }] = result["content"].clone();
+                call["output"] = result["content"].clone();
                 let payload =
                     json!({"hookName": "tool_result", "workspaceRoots": ["/"], "tool_result": call});
                 conversation.push(as_hook(Agent::Cline, payload));
             }
-        } else if message["role"] == "user" && !is_from_harness(&message["metadata"]) {
+        } else if message["role"] == "user" {
             conversation.prompt(&text, &message["ts"]);
         }
     }
@@ -74,7 +78,10 @@ impl Dialect for Cline {
         if document.agent.is_none_or(|agent| agent == "lead") {
             conversation.set_session(&document.session_id);
             for message in document.messages {
-                self.read_message(&serde_json::from_str(message.get())?, conversation);
+                let message: Value = serde_json::from_str(message.get())?;
+                if !is_from_harness(&message["metadata"]) {
+                    self.read_message(&message, conversation);
+                }
             }
         }
         Ok(())
@@ -82,5 +89,6 @@ impl Dialect for Cline {
 }
 
 fn is_from_harness(metadata: &Value) -> bool {
-    metadata["displayRole"] == "system" || metadata["kind"] == "compaction_summary"
+    matches!(metadata["displayRole"].as_str(), Some("system" | "status" | "error"))
+        || metadata["kind"] == "compaction_summary"
 }

@@ -174,7 +174,10 @@ impl Codex {
         self.marks_turns = true;
         self.unconfirmed = None;
         if let Some(meta) = self.meta.as_ref().filter(|meta| meta["forked_from_id"].is_string()) {
-            let is_copied = event["turn_id"].is_string() && event["turn_id"].as_str() < meta["id"].as_str();
+            let is_copied = event["turn_id"]
+                .as_str()
+                .zip(meta["id"].as_str())
+                .is_some_and(|(turn, own)| turn.len() == own.len() && turn < own);
             conversation.set_session(&meta[if is_copied { "forked_from_id" } else { "id" }]);
         }
     }

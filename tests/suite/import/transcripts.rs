@@ -77,6 +77,18 @@ fn what_a_background_task_leads_to_joins_the_answer() {
 }
 
 #[test]
+fn cline_may_submit_its_answer_and_a_refused_call_never_ran() {
+    let sandbox = Sandbox::new();
+    let mut session = samples::cline();
+    session["messages"][3]["content"][0]["is_error"] = true.into();
+    session["messages"][4]["content"][0] =
+        json!({"type": "tool_use", "name": "submit_and_exit", "input": {"summary": ANSWER}});
+    import(&sandbox, session.to_string());
+    assert_eq!(texts(&sandbox), [TURN]);
+    assert_eq!(sandbox.export()[0].get("commands"), None);
+}
+
+#[test]
 fn the_same_prompt_twice_is_two_turns_and_a_broken_line_costs_nothing_else() {
     let sandbox = Sandbox::new();
     let [first, second] = ["Not yet.", "Yes, all green."]
@@ -99,6 +111,20 @@ fn a_forgotten_turn_stays_gone_also_from_a_fork() {
         assert_eq!(import(&sandbox, jsonl(&rows))["forgotten"], 1);
     }
     assert!(texts(&sandbox).is_empty());
+}
+
+#[test]
+fn the_turns_that_a_fork_copied_are_not_its_own() {
+    let sandbox = Sandbox::new();
+    let turns = [("An earlier question", "parent"), (PROMPT, "fork")].map(|(prompt, asked_in)| {
+        let prompt = with(claude_user(&sandbox.project, "fork", prompt.into()), "promptId", "fork");
+        [
+            with(prompt, "turnPromptId", asked_in),
+            claude_reply(&sandbox.project, "fork", text(ANSWER), "end_turn".into()),
+        ]
+    });
+    import(&sandbox, jsonl(&turns.concat()));
+    assert_eq!(texts(&sandbox), [TURN]);
 }
 
 #[test]
