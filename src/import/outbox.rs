@@ -9,10 +9,7 @@ use std::{
 use anyhow::Result;
 use serde::de::IgnoredAny;
 
-use super::{
-    Report,
-    row::{bytes_of, id_in},
-};
+use super::{Report, row::id_in};
 use crate::{
     link::Link,
     protocol::{
@@ -74,7 +71,7 @@ impl Outbox {
                 self.batches.len() - 1
             });
         let batch = &mut self.batches[place];
-        batch.bytes += bytes_of(&memory);
+        batch.bytes += memory.bytes();
         batch.memories.push(memory);
         if batch.memories.len() >= MOST_MEMORIES || batch.bytes >= MOST_BYTES {
             self.send(place)

@@ -44,18 +44,11 @@ impl Row {
             None => Self::Plain(plain(text, &row, project, now)?),
         };
         let (Self::Plain(memory) | Self::Exported(Exported { memory, .. })) = &parsed;
-        if bytes_of(memory) > MAX_TEXT_BYTES {
+        if memory.bytes() > MAX_TEXT_BYTES {
             return Err(format!("it holds more than {} MiB of text; split it", MAX_TEXT_BYTES >> 20));
         }
         Ok(parsed)
     }
-}
-
-/// What a memory counts for against the store's limit.
-pub fn bytes_of(memory: &Memory) -> usize {
-    let labels = [&memory.session, &memory.branch, &memory.area, &memory.source].into_iter().flatten();
-    let listed = memory.files.iter().chain(&memory.commands).map(|entry| entry.len() + r#""","#.len());
-    labels.chain([&memory.text, &memory.project]).map(String::len).chain(listed).sum()
 }
 
 /// The id of the same content in this project.
