@@ -144,6 +144,11 @@ impl Search {
         self.running.read().engine.nearest(text, projects, limit)
     }
 
+    /// Cheap, unlike `status`.
+    pub fn model_state(&self) -> ModelState {
+        self.running.read().engine.model.state()
+    }
+
     pub fn status(&self) -> SearchStatus {
         let Running { engine, model, .. } = &*self.running.read();
         engine.survey();

@@ -1,6 +1,6 @@
 //! Works off a project's backlog of vectors, seals its segments, and finds the nearest rows.
 
-use std::{io, ops::Range, path::PathBuf, sync::atomic::AtomicBool};
+use std::{collections::HashSet, io, ops::Range, path::PathBuf, sync::atomic::AtomicBool};
 
 use super::{
     Graph, ProjectIndex, Row, State, Vectors, files,
@@ -75,10 +75,14 @@ impl ProjectIndex {
         let Some(memory) = source.get(self.number, row.serial)? else {
             return self.erase(&[row.serial]).map(|()| true);
         };
-        let vector = embed(memory.text.get(row.bytes()).unwrap_or_default())?;
+        // One that fails waits for the next opening, so that it holds up no other.
+        let vector = embed(memory.text.get(row.bytes()).unwrap_or_default())
+            .inspect_err(|error| tracing::warn!(%error, "a passage was not embedded"));
         let mut state = self.state.write();
         // Meanwhile another thread may have embedded or erased it.
-        if state.backlog.remove(&key) {
+        if state.backlog.remove(&key)
+            && let Ok(vector) = vector
+        {
             state.vectors.set(at, row.identity, &vector);
             state.vectors.save(&self.layout.model_file(self.number, "vectors"), &(at..at + 1));
         }
@@ -129,7 +133,7 @@ impl ProjectIndex {
         } else {
             self.nearest_rows(&state, query.get(0), count)
         };
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let memories = rows.into_iter().map(|(row, cosine)| (state.table[row].serial, cosine));
         memories.filter(|(serial, _)| seen.insert(*serial)).collect()
     }
@@ -148,10 +152,11 @@ impl ProjectIndex {
     }
 
     fn next_to_seal(&self, state: &State) -> Option<usize> {
-        let is_due = |&number: &usize| {
-            state.graphs[number].is_none() && suits_a_graph(&state.table[self.segment(number)])
-        };
-        state.backlog.is_empty().then(|| (0..state.graphs.len()).find(is_due)).flatten()
+        (0..state.graphs.len()).filter(|&number| state.graphs[number].is_none()).find(|&number| {
+            let mut rows = self.segment(number);
+            suits_a_graph(&state.table[rows.clone()])
+                && rows.all(|row| state.vectors.get(row).is_present() || state.table[row].is(Row::ERASED))
+        })
     }
 
     fn segment(&self, number: usize) -> Range<usize> {

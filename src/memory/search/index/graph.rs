@@ -5,7 +5,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use instant_distance::{Builder, Hnsw, Search};
+use instant_distance::{Builder, Heuristic, Hnsw, Search};
 use serde::{Deserialize, Serialize};
 
 use super::vectors::{Best, Vector, Vectors};
@@ -15,15 +15,20 @@ use super::vectors::{Best, Vector, Vectors};
 #[derive(Serialize, Deserialize)]
 pub struct Graph(Hnsw<Point<'static>>);
 
-const BUILD_BREADTH: usize = 100;
-const SEARCH_BREADTH: usize = 48;
+const BUILD_BREADTH: usize = 200;
+const SEARCH_BREADTH: usize = 64;
+/// The share of a layer's points that are in the next. The default, 0.29, takes a sixth more memory.
+const LAYER_RATIO: f32 = 1.0 / 24.0;
 
 impl Graph {
     /// The bytes of a graph over all of `vectors`. Once `cancelled` is set, it hurries to a useless end.
     pub fn build(vectors: &Vectors, cancelled: &AtomicBool) -> io::Result<Vec<u8>> {
         let space = Space { vectors, first_row: 0, query: None, cancelled };
         let points = (0..vectors.len() as u32).map(|offset| Point { offset, space: Some(&space) }).collect();
-        let builder = Builder::default().seed(0).ef_construction(BUILD_BREADTH).ef_search(SEARCH_BREADTH);
+        // Filling each point's spare links would make building several times slower.
+        let links = Heuristic { extend_candidates: false, keep_pruned: false };
+        let builder = Builder::default().seed(0).ml(LAYER_RATIO).select_heuristic(Some(links));
+        let builder = builder.ef_construction(BUILD_BREADTH).ef_search(SEARCH_BREADTH);
         postcard::to_stdvec(&builder.build_hnsw(points).0).map_err(io::Error::other)
     }
 

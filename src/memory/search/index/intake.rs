@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Chunk, Keywords, ProjectIndex, Row, Segment, files, terms_file};
+use super::{CHUNK_ROWS, Chunk, Keywords, ProjectIndex, Row, Segment, files, terms_file};
 use crate::{
     memory::search::{Serial, Source, language::Analyzer},
     protocol::Memory,
@@ -46,9 +46,12 @@ impl ProjectIndex {
 
         let documents = self.terms(source, &rows).take_while(|_| !stopped.load(Ordering::Relaxed));
         let bytes = Segment::build(documents).map_err(io::Error::other)?;
+        if stopped.load(Ordering::Relaxed) {
+            return Ok(false);
+        }
         let segment = Segment::from_bytes(&bytes).map_err(io::Error::other)?;
         let _intake = self.intake.lock();
-        if self.state.read().erasures == erasures && segment.len() == rows.len() {
+        if self.state.read().erasures == erasures {
             files::save(
                 &terms_file(&self.layout.project_folder(self.number), number),
                 rows[0].identity,
@@ -82,6 +85,9 @@ impl ProjectIndex {
             return Ok(true);
         }
         let memories = source.after(self.number, serial, BATCH)?;
+        if memories.is_empty() {
+            return Ok(true);
+        }
         let mut analyzer = Analyzer::default();
         let rows: Vec<_> = memories
             .iter()
@@ -93,7 +99,7 @@ impl ProjectIndex {
         state.table.append(&rows);
         let length = state.table.len();
         state.vectors.resize(length);
-        state.keywords.chunks.resize_with(length.div_ceil(super::CHUNK_ROWS), Chunk::default);
+        state.keywords.chunks.resize_with(length.div_ceil(CHUNK_ROWS), Chunk::default);
         state.graphs.resize_with(length / self.layout.segment_rows, || None);
         Ok(memories.len() < BATCH)
     }
