@@ -24,7 +24,7 @@ use crate::{
     owner::public_request,
     project,
     protocol::{
-        Abilities, Answer, Author, Call, Event, EventKind, Observation, Outcome, Project, Scope, Step,
+        Abilities, Agent, Answer, Author, Call, Event, EventKind, Observation, Outcome, Project, Scope, Step, ToolCall,
     },
 };
 
@@ -121,9 +121,9 @@ impl Dispatcher {
         merge::merge(own, reports, is_tool_call, delivery.abilities, judge_rewrite)
     }
 
-    /// A memory operation from an agent.
+    /// A memory operation from a worker's host, which counts as Cline like its events.
     pub fn operation(&self, call: &Call) -> Answer {
-        self.link.send(public_request(&self.home, &self.config(), call)?)
+        self.link.send(public_request(&self.home, &self.config(), call, Some(Agent::Cline))?)
     }
 
     /// Ends any hosted hooks that this process had to run itself.
@@ -135,7 +135,7 @@ impl Dispatcher {
         &self,
         config: &Config,
         event: &Event,
-        call: &crate::protocol::ToolCall,
+        call: &ToolCall,
         delivery: Delivery<'_>,
     ) -> Outcome {
         if self.only == Some(Part::Memory) {

@@ -9,11 +9,11 @@ use crate::{
     access,
     config::{Config, Home},
     project,
-    protocol::{Answer, Author, Call, Code, Operation, Refusal, Request, Scope, VERSION, answer},
+    protocol::{Agent, Answer, Author, Call, Code, Operation, Refusal, Request, Scope, VERSION, answer},
 };
 
 /// Reads a memory operation from an agent or a script, and holds it to the project of its `cwd`.
-pub fn public_request(home: &Home, config: &Config, call: &Call) -> Result<Request, Refusal> {
+pub fn public_request(home: &Home, config: &Config, call: &Call, agent: Option<Agent>) -> Result<Request, Refusal> {
     #[derive(Deserialize)]
     struct Place {
         cwd: Option<PathBuf>,
@@ -26,7 +26,7 @@ pub fn public_request(home: &Home, config: &Config, call: &Call) -> Result<Reque
             .map_err(|_| Refusal::new(Code::InvalidParams, "the current folder is gone; pass `cwd`"))?,
     };
     let project = project::identify(&folder);
-    access::decide(home, config, &project, None).permit(&operation)?;
+    access::decide(home, config, &project, agent).permit(&operation)?;
     Ok(Request { operation, scope: Scope::of(project, Author::Agent) })
 }
 
@@ -50,6 +50,6 @@ pub(super) fn carry_out(shared: &Shared, mut call: Call) -> Answer {
         (op, None) if Operation::PUBLIC.contains(&op) && call.params.get("cwd").is_none() => Err(
             Refusal::new(Code::InvalidParams, "on the socket, `params.cwd` must name the project's folder"),
         ),
-        (_, None) => shared.store.handle(public_request(&shared.home, &shared.config.current(), &call)?),
+        (_, None) => shared.store.handle(public_request(&shared.home, &shared.config.current(), &call, None)?),
     }
 }

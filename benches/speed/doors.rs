@@ -1,0 +1,128 @@
+//! The other ways in, with 1,000 memories: hosted hooks, the supervisor, the socket, MCP and the gateway.
+
+use std::{
+    io::{BufRead, BufReader, Write},
+    os::unix::net::UnixStream,
+    process::Stdio,
+    thread,
+    time::Duration,
+};
+
+use serde_json::{Value, json};
+use tenter::supervisor::Supervisor;
+
+use crate::{
+    corpus, hooks,
+    measure::{self, Samples, median, time},
+    report::{Report, python, readable},
+    store,
+    support::{Sandbox, Worker},
+};
+
+const RUNS: usize = 201;
+const CLIENTS: usize = 32;
+
+pub fn run(report: &mut Report) {
+    let sandbox = store::with_memories(1000);
+    report.table("Other doors, with 1,000 memories", &["path", "median", "target"]);
+    socket(report, &sandbox);
+    mcp(report, &sandbox);
+    supervisor(report, &sandbox);
+    gateway(report, &sandbox);
+    hosted_hook(report, &sandbox);
+}
+
+fn socket(report: &Report, sandbox: &Sandbox) {
+    let path = sandbox.json(&["status"])["socket"].take();
+    let elapsed = median(RUNS, |run| {
+        let query = json!({"method": "match", "text": corpus::prompt(run), "stores": ["acme/shop"], "threshold": 0, "limit": 5});
+        time(|| {
+            let mut stream = UnixStream::connect(path.as_str().unwrap()).unwrap();
+            stream.write_all(format!("{query}\n").as_bytes()).unwrap();
+            assert!(BufReader::new(stream).lines().next().unwrap().unwrap().contains("label"));
+        })
+    });
+    report.timing("socket: connect and `match`", elapsed, "");
+}
+
+fn mcp(report: &Report, sandbox: &Sandbox) {
+    let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "0"}});
+    let start = || {
+        let mut server = Worker::spawn(&mut sandbox.command(&["mcp"]));
+        server.request(json!({"jsonrpc": "2.0", "method": "initialize", "params": client}));
+        server
+    };
+    report.timing("MCP: spawn and `initialize`", median(21, |_| time(start)), "");
+    let mut server = start();
+    server.write(b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n");
+    let elapsed = median(RUNS, |run| {
+        let params = json!({"name": "recall", "arguments": {"query": corpus::prompt(run)}});
+        time(|| assert!(server.request(json!({"jsonrpc": "2.0", "method": "tools/call", "params": params}))["result"].is_object()))
+    });
+    report.timing("MCP: `recall`", elapsed, "");
+}
+
+fn supervisor(report: &Report, sandbox: &Sandbox) {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let supervisor = Supervisor::builder(sandbox.command(&["worker"])).build();
+    let elapsed = median(2001, |run| {
+        let payload = hooks::tool_call(sandbox, run);
+        time(|| runtime.block_on(supervisor.event(&payload)).unwrap())
+    });
+    runtime.block_on(supervisor.shutdown());
+    report.timing("supervisor library: tool call round trip", elapsed, "");
+}
+
+fn gateway(report: &Report, sandbox: &Sandbox) {
+    let mut server = sandbox.command(&["serve", "--http", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap();
+    let greeting = BufReader::new(server.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    let url = greeting.split_whitespace().find(|word| word.starts_with("http://")).unwrap();
+    let (token, client) = (sandbox.run(&["token"]), Sandbox::new());
+    let remote_prompt = |session: &str, run| {
+        let mut hook = client.command(&["hook"]);
+        hook.env("TENTER_URL", url).env("TENTER_TOKEN", token.trim());
+        let (elapsed, reply) = measure::process(&mut hook, &client.session(session).prompt(&corpus::prompt(run)));
+        (elapsed, reply.contains("context"))
+    };
+    let (mut local, mut remote) = (Vec::new(), Vec::new());
+    for run in (0..RUNS).map(|run| 2 * run) {
+        local.push(hooks::hook(sandbox, &sandbox.session(&format!("local {run}")).prompt(&corpus::prompt(run))).0);
+        remote.push(remote_prompt(&format!("remote {run}"), run).0);
+    }
+    let [local, remote] = [local, remote].map(|times| Samples::from_iter(times).median());
+    report.timing("what the gateway adds to a prompt hook on loopback", remote.saturating_sub(local), "< 2 ms");
+
+    let agent = ureq::Agent::new_with_config(ureq::Agent::config_builder().proxy(None).build());
+    let search = |run| {
+        let request = agent.get(format!("{url}/search")).query("q", corpus::prompt(run));
+        request.header("Authorization", format!("Bearer {}", token.trim())).call()?.body_mut().read_to_string()
+    };
+    let (elapsed, errors) = measure::timed(|| {
+        thread::scope(|scope| {
+            let clients = [(); CLIENTS].map(|()| scope.spawn(|| (0..50).filter(|&run| search(run).is_err()).count()));
+            clients.into_iter().map(|client| client.join().unwrap()).sum::<usize>()
+        })
+    });
+    let outcome = format!("{errors} errors, {} a search", readable(elapsed / (CLIENTS as u32 * 50)));
+    report.row(&[&format!("gateway: {CLIENTS} clients at once, 50 searches each"), &outcome, "no error"]);
+    server.kill().unwrap();
+    server.wait().unwrap();
+}
+
+fn hosted_hook(report: &Report, sandbox: &Sandbox) {
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/hooks/no_publish.py");
+    let call = || sandbox.session("hosted").shell_call("npm publish");
+    let with = |command: Value, mode: &str, runs| -> Duration {
+        sandbox.configure(&format!("[[hook]]\ncommand = {command}\nevents = [\"tool_call\"]\nmode = \"{mode}\""));
+        median(runs, |_| {
+            let (elapsed, reply) = hooks::hook(sandbox, &call());
+            assert!(reply.contains("Push a tag"), "{reply}");
+            elapsed
+        })
+    };
+    let without = median(RUNS, |_| hooks::hook(sandbox, &call()).0);
+    let warm = with(json!([python(), example]), "persistent", RUNS);
+    report.timing("what a warm Python hook adds to `tenter hook`", warm.saturating_sub(without), "< 1 ms");
+    let one_shot = with(json!([python(), example]), "oneshot", 21);
+    report.timing("the same hook, run one-shot", one_shot.saturating_sub(without), "");
+}

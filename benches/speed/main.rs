@@ -1,0 +1,45 @@
+//! `cargo bench` prints every timing as a ratio to `node -e 0` from the same run. See docs/benchmarks.md.
+//!
+//! Arguments pick sections: `hooks`, `peers`, `doors`, `growth`, `index`, or `soak`, which runs only if named.
+#![allow(clippy::unwrap_used, clippy::expect_used, reason = "a benchmark fails by panicking")]
+
+mod chart;
+mod corpus;
+mod doors;
+mod growth;
+mod hooks;
+mod index;
+mod measure;
+mod peers;
+mod report;
+mod soak;
+mod store;
+#[path = "../../tests/suite/support/mod.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod support;
+
+use std::env;
+
+use report::Report;
+
+fn main() {
+    let named: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    if named == ["soak"] {
+        return soak::run();
+    }
+    let sections: [(&str, fn(&mut Report)); 5] = [
+        ("hooks", hooks::run),
+        ("peers", peers::run),
+        ("doors", doors::run),
+        ("growth", growth::run),
+        ("index", index::run),
+    ];
+    assert!(named.iter().all(|name| sections.iter().any(|(known, _)| known == name)), "unknown section");
+    let mut report = Report::start();
+    for (name, run) in sections {
+        if named.is_empty() || named.iter().any(|wanted| wanted == name) {
+            run(&mut report);
+        }
+    }
+    report.finish();
+}
