@@ -72,5 +72,7 @@ pub mod shell;
 #[doc(hidden)]
 pub mod text;
 #[cfg(feature = "full")]
+mod tls;
+#[cfg(feature = "full")]
 #[doc(hidden)]
 pub mod worker;

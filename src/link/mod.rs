@@ -27,11 +27,14 @@ use crate::{
         spool::{Spool, Usage, may_succeed_later},
     },
     protocol::{
-        Answer, Code, Memory, MemoryKind, Observation, Operation, Outcome, ProjectRef, Refusal, Remember,
+        Answer, Author, Code, Memory, MemoryKind, Observation, Operation, Outcome, ProjectRef, Refusal, Remember,
         Request, Scope, answer, read_answer,
     },
     redact::redact,
 };
+
+/// An agent's next events wait behind its operation. A recall may spend 4 s on an index that is catching up.
+const AGENT_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Reaches a gateway, or else the owner, and finds or starts another when that one goes. Many threads may
 /// share it.
@@ -86,6 +89,7 @@ impl Link {
             Operation::Import { .. } => Duration::from_secs(300),
             _ => Duration::from_secs(10),
         };
+        let patience = if request.scope.author == Author::Agent { AGENT_PATIENCE } else { patience };
         let deadline = self.cutoff.or_at(Instant::now() + patience);
         let answered = match &self.gateway {
             Some(gateway) => gateway.send(&mut request, &deadline),

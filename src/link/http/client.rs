@@ -11,7 +11,6 @@ use std::{
 use ureq::{
     Agent, Proxy,
     http::{HeaderValue, Response, StatusCode, Uri},
-    tls::{RootCerts, TlsConfig},
 };
 
 use crate::{
@@ -53,9 +52,8 @@ impl Client {
                 || Refusal::new(Code::Unauthorized, "TENTER_URL is set, but TENTER_TOKEN holds no token"),
             )?;
         authorization.set_sensitive(true);
-        // The certificates are read only when an HTTPS connection needs them.
         let agent = Agent::config_builder()
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+            .tls_config(crate::tls::config())
             .proxy(if is_loopback(&endpoint) { None } else { Proxy::try_from_env() })
             .max_redirects(0)
             .http_status_as_error(false)

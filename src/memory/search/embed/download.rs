@@ -9,7 +9,6 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use ureq::tls::{RootCerts, TlsConfig};
 
 use super::catalog::{Choice, Located, ModelFile};
 
@@ -37,7 +36,7 @@ fn download(folder: &Path, choice: &Choice, file: &ModelFile) -> io::Result<()> 
     let endpoint = env::var("HF_ENDPOINT").ok().filter(|endpoint| !endpoint.is_empty());
     let endpoint = endpoint.as_deref().unwrap_or("https://huggingface.co").trim_end_matches('/');
     let agent = ureq::Agent::config_builder()
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+        .tls_config(crate::tls::config())
         .timeout_resolve(PATIENCE)
         .timeout_connect(PATIENCE)
         .timeout_per_read(PATIENCE)
