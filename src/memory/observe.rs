@@ -1,5 +1,7 @@
 //! A live session's steps. Each is applied once, together with the turn that it ends and the reply it gets.
 
+use std::mem;
+
 use jiff::Timestamp;
 
 use super::{
@@ -63,7 +65,7 @@ impl Core {
         key: SessionKey,
         projects: &[ProjectNumber],
         mut memory: Memory,
-    ) -> store::Result<()> {
+    ) -> store::Result<MemoryId> {
         if memory.kind != MemoryKind::Turn {
             return self.offer(transaction, projects, &memory).map(drop);
         }
@@ -129,7 +131,11 @@ impl Core {
         session: &mut Session,
         observation: &Observation,
     ) -> store::Result<()> {
-        match observation.step {
+        match &observation.step {
+            Step::Wake => session.is_woken = observation.record && session.recorder.open_turn().is_none(),
+            Step::Answer { text } if mem::take(&mut session.is_woken) && observation.record => {
+                self.add_to_last_turn(transaction, session, text)?;
+            }
             Step::Prompt { .. } | Step::Tool { .. } if observation.record => {
                 if session.projects.is_empty() {
                     session.projects.push(transaction.register(&session.project));
@@ -142,9 +148,34 @@ impl Core {
             }
             _ => {}
         }
-        let Session { recorder, project, projects, .. } = session;
-        let finished = recorder.resume(observation, project, |id| is_taken(transaction, projects, id));
-        finished.into_iter().try_for_each(|memory| self.keep(transaction, key, projects, memory))
+        let Session { recorder, project, projects, last_turn, is_woken, .. } = session;
+        if matches!(observation.step, Step::Prompt { .. }) {
+            (*is_woken, *last_turn) = (false, None);
+        }
+        for memory in recorder.resume(observation, project, |id| is_taken(transaction, projects, id)) {
+            let is_turn = memory.kind == MemoryKind::Turn;
+            let id = self.keep(transaction, key, projects, memory)?;
+            *last_turn = is_turn.then_some(id).or(*last_turn);
+        }
+        Ok(())
+    }
+
+    /// What the model says once a background task has woken it is often the turn's real conclusion.
+    fn add_to_last_turn(
+        &self,
+        transaction: &mut Transaction<'_>,
+        session: &Session,
+        answer: &str,
+    ) -> store::Result<()> {
+        let found = session.last_turn.map(|id| transaction.find(id, &session.projects)).transpose()?;
+        let Some((_, mut turn)) = found.flatten().filter(|(_, turn)| !turn.text.ends_with(answer)) else {
+            return Ok(());
+        };
+        turn.text = format!("{}\n\n{answer}", turn.text);
+        if check_size(turn.bytes()).is_ok() {
+            self.offer(transaction, &session.projects, &turn)?;
+        }
+        Ok(())
     }
 }
 
@@ -165,7 +196,7 @@ fn size(observation: &Observation) -> usize {
                 .chain(runs.iter().map(|run| run.command.len() + run.output.len()));
             longest.max().unwrap_or(0) * 64
         }
-        Step::Start | Step::Compaction | Step::End => 0,
+        Step::Start | Step::Wake | Step::Compaction | Step::End => 0,
     };
     2 * (step + observation.session.len())
 }

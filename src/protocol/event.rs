@@ -25,6 +25,8 @@ pub enum EventKind {
     SessionStart,
     /// What the user typed, without the agent's envelopes.
     Prompt(String),
+    /// The agent prompts its model itself, as when a background task has ended.
+    Wake,
     ToolCall(ToolCall),
     ToolResult(ToolResult),
     /// The final answer; empty after an abort or an error.

@@ -25,6 +25,8 @@ pub enum Step {
     Prompt {
         text: String,
     },
+    /// The next answer adds to the last turn, if that has ended.
+    Wake,
     /// A finished tool call. A run's output is only the gist of its error.
     Tool {
         call_id: String,

@@ -70,7 +70,7 @@ impl EventKind {
             Self::TurnEnd(_) => "agent_end",
             Self::Compaction => "pre_compact",
             Self::SessionEnd => "session_shutdown",
-            Self::Other => return None,
+            Self::Wake | Self::Other => return None,
         })
     }
 }

@@ -50,5 +50,5 @@ fn abilities(review: bool, takes_context: bool) -> Abilities {
 }
 
 fn prompt_event(prompt: &str) -> EventKind {
-    super::user_prompt(prompt).map_or(EventKind::Other, EventKind::Prompt)
+    super::user_prompt(prompt).map_or(EventKind::Wake, EventKind::Prompt)
 }

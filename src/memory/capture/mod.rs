@@ -34,6 +34,7 @@ pub fn step(event: &Event) -> Option<Step> {
         _ if event.subagent => None,
         EventKind::SessionStart => Some(Step::Start),
         EventKind::Prompt(text) => Some(Step::Prompt { text: prose(text) }),
+        EventKind::Wake => Some(Step::Wake),
         EventKind::TurnEnd(text) => Some(Step::Answer { text: prose(text) }),
         EventKind::Compaction => Some(Step::Compaction),
         EventKind::SessionEnd => Some(Step::End),

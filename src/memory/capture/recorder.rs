@@ -56,7 +56,7 @@ impl Recorder {
             ..Memory::default()
         };
         match &observation.step {
-            Step::Start | Step::Compaction => Vec::new(),
+            Step::Start | Step::Wake | Step::Compaction => Vec::new(),
             Step::Tool { .. } if !observation.record => Vec::new(),
             _ if !observation.record => self.finish(""),
             Step::Prompt { text } if self.turn.as_ref().is_some_and(|turn| turn.text == *text) => Vec::new(),

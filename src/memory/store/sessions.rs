@@ -35,6 +35,9 @@ pub struct Session {
     pub last_heard: Timestamp,
     /// Whether the open turn, as it stands, is already stored as abandoned.
     pub turn_is_kept: bool,
+    /// The latest finished turn, and whether the next answer adds to it.
+    pub last_turn: Option<MemoryId>,
+    pub is_woken: bool,
     pub ended: bool,
     pub replies: u64,
 }

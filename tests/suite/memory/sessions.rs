@@ -178,3 +178,19 @@ fn a_turn_keeps_its_files_and_commands_but_no_output_or_secret() {
     assert!(sandbox.files_holding("hunter2").is_empty() && sandbox.files_holding("raw output").is_empty());
     assert_eq!(capture::step(&Event { subagent: true, ..event(EventKind::Prompt("Search.".into())) }), None);
 }
+
+#[test]
+fn an_answer_joins_the_last_turn_only_after_the_agent_woke_its_model() {
+    let sandbox = Sandbox::new();
+    let (session, mut worker) = (sandbox.session("s"), sandbox.worker());
+    worker.event(&session.prompt("Why is the nightly job slow?"));
+    worker.event(&session.answer("I started a profile in the background."));
+    worker.event(&session.answer("An answer to a prompt that was never seen."));
+    for _ in 0..2 {
+        worker.event(&session.prompt("<task-notification>done</task-notification>"));
+        worker.event(&session.answer("The index on orders is missing."));
+    }
+    let turns: Vec<_> = sandbox.export().iter().map(|turn| turn["text"].clone()).collect();
+    let whole = "Why is the nightly job slow?\n\nI started a profile in the background.\n\nThe index on orders is missing.";
+    assert_eq!(turns, [whole]);
+}
