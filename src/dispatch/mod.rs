@@ -196,7 +196,7 @@ impl Dispatcher {
 
     fn warn(&self, outcome: &mut Outcome, event: &Event, key: &str, warning: &str) {
         // Nobody reads the reply to these, and the one telling would be spent.
-        let is_unseen = matches!(event.kind, EventKind::SessionEnd | EventKind::Compaction);
+        let is_unseen = matches!(event.kind, EventKind::SessionEnd | EventKind::Compaction | EventKind::Wake);
         if !is_unseen && notices::once(&self.home, key) {
             outcome.notices.push(format!("tenter: {warning}"));
         }

@@ -51,10 +51,13 @@ impl Row {
     }
 }
 
-/// The id of the same content in this project.
+/// The id of the same content in this project. Its second half stays, so that the store knows the content
+/// again when the project has since got a remote or a git folder.
 pub fn id_in(project: &Project, id: MemoryId) -> MemoryId {
     let name = project.remote.as_ref().or(project.checkout.as_ref()).map(String::as_bytes);
-    digest(&[&id.0, name.unwrap_or(project.root.as_os_str().as_encoded_bytes())])
+    let mut own = digest(&[&id.0, name.unwrap_or(project.root.as_os_str().as_encoded_bytes())]);
+    own.0[8..].copy_from_slice(&id.0[8..]);
+    own
 }
 
 /// The id comes from the redacted text, so that it tells nothing of a secret.

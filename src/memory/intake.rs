@@ -141,6 +141,11 @@ impl Core {
             if transaction.is_buried(memory.id)? {
                 return Ok(Offer::Forgotten);
             }
+            for &project in projects.iter().filter(|_| memory.kind == MemoryKind::Imported) {
+                if let Some(earlier) = transaction.line_id(project, memory)? {
+                    return Ok(if transaction.is_buried(earlier)? { Offer::Forgotten } else { Offer::Known });
+                }
+            }
             return transaction.add(project, memory).map(|()| Offer::Added);
         };
         if memory.kind != MemoryKind::Turn || stored.text.starts_with(&memory.text) {

@@ -67,7 +67,7 @@ impl Core {
         mut memory: Memory,
     ) -> store::Result<MemoryId> {
         if memory.kind != MemoryKind::Turn {
-            return self.offer(transaction, projects, &memory).map(drop);
+            return self.offer(transaction, projects, &memory).map(|_| memory.id);
         }
         let (agent, session) = (memory.agent.unwrap_or_default(), memory.session.clone().unwrap_or_default());
         let prompt = memory.prompt_and_answer().0.to_owned();
@@ -82,7 +82,7 @@ impl Core {
         }
         transaction.witness(memory.id);
         transaction.mark_seen(key, memory.id);
-        Ok(())
+        Ok(memory.id)
     }
 
     /// The sessions of a sender that is held to one project are its own, so that naming another project's

@@ -79,7 +79,7 @@ pub fn context_event(kind: &EventKind) -> Option<&'static str> {
         EventKind::ToolCall(_) => Some("PreToolUse"),
         EventKind::ToolResult(ToolResult { error: Some(_), .. }) => Some("PostToolUseFailure"),
         EventKind::ToolResult(_) => Some("PostToolUse"),
-        EventKind::TurnEnd(_) | EventKind::SessionEnd | EventKind::Other => None,
+        EventKind::Wake | EventKind::TurnEnd(_) | EventKind::SessionEnd | EventKind::Other => None,
     }
 }
 

@@ -46,6 +46,8 @@ pub enum Table {
     Witnessed = b'w',
     /// Id that some project has, or had. Unlike a prefix of `Id`, a filter can rule it out.
     Held = b'h',
+    /// Digest of a project and of an imported line's content: the id under which the project has or had it.
+    Line = b'a',
     /// Id: a tombstone.
     Forgotten = b'x',
     /// Project, kind, time, serial: whether it is recallable.

@@ -13,8 +13,9 @@ use super::{
     registry::Registry,
 };
 use crate::{
+    digest::digest,
     memory::capture::error_of_lesson,
-    protocol::{GLOBAL, Memory, MemoryId, Project, ProjectNumber},
+    protocol::{GLOBAL, Memory, MemoryId, MemoryKind, Project, ProjectNumber},
 };
 
 /// What the journal adds to each key and value.
@@ -106,6 +107,9 @@ impl<'a> Transaction<'a> {
         entry.memories += 1;
         let place = Place { project, serial: entry.last_serial };
         self.set(Table::Held.key(&[&memory.id.0]), Some(Vec::new()));
+        if memory.kind == MemoryKind::Imported {
+            self.set(line_key(project, memory), Some(memory.id.0.to_vec()));
+        }
         self.put_memory(place, memory)
     }
 
@@ -133,6 +137,12 @@ impl<'a> Transaction<'a> {
 
     pub fn is_buried(&self, id: MemoryId) -> Result<bool> {
         Ok(self.get(Table::Forgotten.key(&[&id.0]))?.is_some())
+    }
+
+    /// The id that the project first gave to this imported line. It differs if the project has since been
+    /// described otherwise.
+    pub fn line_id(&self, project: ProjectNumber, line: &Memory) -> Result<Option<MemoryId>> {
+        Ok(self.get(line_key(project, line))?.map(|id| MemoryId(keys::ending(&id))))
     }
 
     /// Whether a memory with this id is in some project, but in none of these.
@@ -230,4 +240,8 @@ fn index_entries(place: Place, memory: &Memory) -> Vec<(Key, Vec<u8>)> {
         entries.push((key, Vec::new()));
     }
     entries
+}
+
+fn line_key(project: ProjectNumber, line: &Memory) -> Key {
+    Table::Line.key(&[&digest(&[&project.to_be_bytes(), &line.id.0[8..], line.text.as_bytes()]).0])
 }

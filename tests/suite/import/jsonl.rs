@@ -106,3 +106,17 @@ fn wait_fails_without_a_model_and_keeps_the_memories() {
     assert!(error.contains("no-such-model"), "{error}");
     assert_eq!(texts(&sandbox), ["kept"]);
 }
+
+#[test]
+fn lines_stay_known_and_forgotten_when_the_project_gets_git_and_a_remote() {
+    let sandbox = Sandbox::new();
+    let rows = [json!({"text": "kept"}), json!({"text": "forgotten"})];
+    import(&sandbox, jsonl(&rows));
+    sandbox.run(&["forget", sandbox.export()[1]["id"].as_str().unwrap()]);
+    for change in ["init -q", "remote add origin https://example.com/acme/shop"] {
+        sandbox.git(&sandbox.project, change);
+        let again = import(&sandbox, jsonl(&rows));
+        assert_eq!(json!([again["added"], again["known"], again["forgotten"]]), json!([0, 1, 1]));
+    }
+    assert_eq!(texts(&sandbox), ["kept"]);
+}
