@@ -5,7 +5,11 @@ use std::sync::Arc;
 use ureq::tls::{RootCerts, TlsConfig};
 
 /// Trusts what the system trusts, so a company's own authority works. The certificates are read only when a
-/// connection needs them. ring, unlike ureq's default provider, adds nothing to the start of every hook.
+/// connection needs them.
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but linking aws-lc slows every hook's start by a fifth"
+)]
 pub fn config() -> TlsConfig {
     TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)

@@ -13,7 +13,10 @@ static WORDS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let file = files.find(|file| file.file_name() == "tokenizer.json").unwrap();
     let tokenizer: Value = serde_json::from_slice(&fs::read(file.path()).unwrap()).unwrap();
     let words = tokenizer["model"]["vocab"].as_object().unwrap().keys();
-    words.filter(|word| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_lowercase())).cloned().collect()
+    words
+        .filter(|word| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_lowercase()))
+        .cloned()
+        .collect()
 });
 
 /// The same seed gives the same words.
@@ -47,7 +50,8 @@ pub fn transcript(session: usize, bytes: usize) -> String {
         let call = json!([{"type": "tool_use", "id": format!("t{turn}"), "name": "Bash", "input": {"command": "make test"}}]);
         let result = json!([{"type": "tool_result", "tool_use_id": format!("t{turn}"), "content": words(turn + 1, 2500)}]);
         let answer = json!([{"type": "text", "text": words(turn + 2, 200)}]);
-        let messages = [("user", json!(words(turn, 30))), ("assistant", call), ("user", result), ("assistant", answer)];
+        let messages =
+            [("user", json!(words(turn, 30))), ("assistant", call), ("user", result), ("assistant", answer)];
         for (place, (role, content)) in messages.into_iter().enumerate() {
             let row = json!({
                 "type": role, "uuid": format!("{turn}-{place}"), "sessionId": format!("session-{session}"), "cwd": "/shop",

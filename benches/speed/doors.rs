@@ -57,7 +57,12 @@ fn mcp(report: &Report, sandbox: &Sandbox) {
     server.write(b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n");
     let elapsed = median(RUNS, |run| {
         let params = json!({"name": "recall", "arguments": {"query": corpus::prompt(run)}});
-        time(|| assert!(server.request(json!({"jsonrpc": "2.0", "method": "tools/call", "params": params}))["result"].is_object()))
+        time(|| {
+            assert!(
+                server.request(json!({"jsonrpc": "2.0", "method": "tools/call", "params": params}))["result"]
+                    .is_object()
+            )
+        })
     });
     report.timing("MCP: `recall`", elapsed, "");
 }
@@ -74,32 +79,45 @@ fn supervisor(report: &Report, sandbox: &Sandbox) {
 }
 
 fn gateway(report: &Report, sandbox: &Sandbox) {
-    let mut server = sandbox.command(&["serve", "--http", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut server =
+        sandbox.command(&["serve", "--http", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap();
     let greeting = BufReader::new(server.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
     let url = greeting.split_whitespace().find(|word| word.starts_with("http://")).unwrap();
     let (token, client) = (sandbox.run(&["token"]), Sandbox::new());
     let remote_prompt = |session: &str, run| {
         let mut hook = client.command(&["hook"]);
         hook.env("TENTER_URL", url).env("TENTER_TOKEN", token.trim());
-        let (elapsed, reply) = measure::process(&mut hook, &client.session(session).prompt(&corpus::prompt(run)));
+        let (elapsed, reply) =
+            measure::process(&mut hook, &client.session(session).prompt(&corpus::prompt(run)));
         (elapsed, reply.contains("context"))
     };
     let (mut local, mut remote) = (Vec::new(), Vec::new());
     for run in (0..RUNS).map(|run| 2 * run) {
-        local.push(hooks::hook(sandbox, &sandbox.session(&format!("local {run}")).prompt(&corpus::prompt(run))).0);
+        local.push(
+            hooks::hook(sandbox, &sandbox.session(&format!("local {run}")).prompt(&corpus::prompt(run))).0,
+        );
         remote.push(remote_prompt(&format!("remote {run}"), run).0);
     }
     let [local, remote] = [local, remote].map(|times| Samples::from_iter(times).median());
-    report.timing("what the gateway adds to a prompt hook on loopback", remote.saturating_sub(local), "< 2 ms");
+    report.timing(
+        "what the gateway adds to a prompt hook on loopback",
+        remote.saturating_sub(local),
+        "< 2 ms",
+    );
 
     let agent = ureq::Agent::new_with_config(ureq::Agent::config_builder().proxy(None).build());
     let search = |run| {
         let request = agent.get(format!("{url}/search")).query("q", corpus::prompt(run));
-        request.header("Authorization", format!("Bearer {}", token.trim())).call()?.body_mut().read_to_string()
+        request
+            .header("Authorization", format!("Bearer {}", token.trim()))
+            .call()?
+            .body_mut()
+            .read_to_string()
     };
     let (elapsed, errors) = measure::timed(|| {
         thread::scope(|scope| {
-            let clients = [(); CLIENTS].map(|()| scope.spawn(|| (0..50).filter(|&run| search(run).is_err()).count()));
+            let clients =
+                [(); CLIENTS].map(|()| scope.spawn(|| (0..50).filter(|&run| search(run).is_err()).count()));
             clients.into_iter().map(|client| client.join().unwrap()).sum::<usize>()
         })
     });
@@ -113,7 +131,9 @@ fn hosted_hook(report: &Report, sandbox: &Sandbox) {
     let example = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/hooks/no_publish.py");
     let call = || sandbox.session("hosted").shell_call("npm publish");
     let with = |command: Value, mode: &str, runs| -> Duration {
-        sandbox.configure(&format!("[[hook]]\ncommand = {command}\nevents = [\"tool_call\"]\nmode = \"{mode}\""));
+        sandbox.configure(&format!(
+            "[[hook]]\ncommand = {command}\nevents = [\"tool_call\"]\nmode = \"{mode}\""
+        ));
         median(runs, |_| {
             let (elapsed, reply) = hooks::hook(sandbox, &call());
             assert!(reply.contains("Push a tag"), "{reply}");

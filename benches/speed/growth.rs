@@ -39,7 +39,9 @@ pub fn run(report: &mut Report) {
     columns.push(measure_all(report, &store::with_projects(500)).1);
     report.table("Growth", &["path", "1,000 memories", "10,000", "300,000", "1,000, among 500 projects"]);
     for (row, path) in PATHS.iter().enumerate() {
-        report.row(&[*path].into_iter().chain(columns.iter().map(|column| column[row].as_str())).collect::<Vec<_>>());
+        report.row(
+            &[*path].into_iter().chain(columns.iter().map(|column| column[row].as_str())).collect::<Vec<_>>(),
+        );
     }
     report.table("Transcripts", &["path", "time", "target"]);
     report.timing("`import` of 100 MB, up to a recall by keyword", transcripts(), "≤ 10 s");
@@ -58,7 +60,8 @@ fn measure_all(report: &Report, sandbox: &Sandbox) -> (Duration, [String; PATHS.
         report.cell(median(101, |run| time(|| sandbox.run(&["recall", &corpus::prompt(run)])))),
         command(21, &["list"]),
         command(21, &["status"]),
-        report.cell(median(5, |run| time(|| notes.push(sandbox.json(&["remember", &corpus::words(run, 30)]))))),
+        report
+            .cell(median(5, |run| time(|| notes.push(sandbox.json(&["remember", &corpus::words(run, 30)]))))),
         report.cell(median(5, |run| time(|| sandbox.run(&["forget", notes[run]["id"].as_str().unwrap()])))),
         command(3, &["export"]),
         {
@@ -89,11 +92,14 @@ fn transcripts() -> Duration {
     let sandbox = Sandbox::new();
     let folder = sandbox.folder("transcripts");
     for session in 0..50 {
-        fs::write(folder.join(format!("session-{session}.jsonl")), corpus::transcript(session, 2_000_000)).unwrap();
+        fs::write(folder.join(format!("session-{session}.jsonl")), corpus::transcript(session, 2_000_000))
+            .unwrap();
     }
     let last_prompt = corpus::words(49 * 10_000, 30);
     time(|| {
         sandbox.run(&["import", "--project", ".", "--yes", folder.to_str().unwrap()]);
-        crate::support::eventually("it is found", || sandbox.run(&["recall", "--json", &last_prompt]).contains(&last_prompt));
+        crate::support::eventually("it is found", || {
+            sandbox.run(&["recall", "--json", &last_prompt]).contains(&last_prompt)
+        });
     })
 }

@@ -40,7 +40,8 @@ pub fn hook(sandbox: &Sandbox, payload: &Value) -> (Duration, String) {
 pub fn prompts(sandbox: &Sandbox, name: &str, runs: usize) -> Samples {
     let mut injected = 0;
     let samples = Samples::take(runs, |run| {
-        let (elapsed, reply) = hook(sandbox, &sandbox.session(&format!("{name} {run}")).prompt(&corpus::prompt(run)));
+        let (elapsed, reply) =
+            hook(sandbox, &sandbox.session(&format!("{name} {run}")).prompt(&corpus::prompt(run)));
         injected += usize::from(reply.contains("context"));
         elapsed
     });
@@ -52,9 +53,13 @@ pub fn prompts(sandbox: &Sandbox, name: &str, runs: usize) -> Samples {
 pub fn cold_prompts(sandbox: &Sandbox) -> Duration {
     median(11, |run| {
         sandbox.run(&["stop"]);
-        let (elapsed, _) = hook(sandbox, &sandbox.session(&format!("cold {run}")).prompt(&corpus::prompt(2 * run)));
+        let (elapsed, _) =
+            hook(sandbox, &sandbox.session(&format!("cold {run}")).prompt(&corpus::prompt(2 * run)));
         let last = sandbox.json(&["last"]).to_string();
-        assert!(last.contains(&format!("cold {run}")) && last.contains("cosine"), "no semantic recall: {last}");
+        assert!(
+            last.contains(&format!("cold {run}")) && last.contains("cosine"),
+            "no semantic recall: {last}"
+        );
         elapsed
     })
 }
@@ -68,9 +73,16 @@ fn one_shot(report: &mut Report, sandbox: &Sandbox) {
     report.timing("`tenter hook`, prompt of 16 tokens", prompt, "≤ 0.25 N");
     report.chart("tenter: prompt, 1,000 memories", prompt);
     let slowest = [50, 300, 5000, 200_000].map(|words| {
-        median(15, |run| hook(sandbox, &sandbox.session(&format!("long {words} {run}")).prompt(&corpus::words(run, words))).0)
+        median(15, |run| {
+            hook(sandbox, &sandbox.session(&format!("long {words} {run}")).prompt(&corpus::words(run, words)))
+                .0
+        })
     });
-    report.timing("the slowest of prompts of 50 to 200,000 words", slowest.into_iter().max().unwrap(), "≤ 1.5 N");
+    report.timing(
+        "the slowest of prompts of 50 to 200,000 words",
+        slowest.into_iter().max().unwrap(),
+        "≤ 1.5 N",
+    );
     let call = median(RUNS, |run| hook(sandbox, &tool_call(sandbox, run)).0);
     report.timing("`tenter hook`, tool call", call, "≤ 0.1 N");
     report.chart("tenter: tool call", call);
@@ -79,7 +91,8 @@ fn one_shot(report: &mut Report, sandbox: &Sandbox) {
     let (mut results, mut ends) = (Vec::new(), Vec::new());
     for run in 0..RUNS / 3 {
         hook(sandbox, &session.prompt(&corpus::prompt(run)));
-        results.push(hook(sandbox, &session.shell_result("make test", &corpus::words(run, 600), run % 3 > 0)).0);
+        results
+            .push(hook(sandbox, &session.shell_result("make test", &corpus::words(run, 600), run % 3 > 0)).0);
         ends.push(hook(sandbox, &session.answer(&corpus::words(run + 5000, 80))).0);
     }
     report.timing("`tenter hook`, tool result", Samples::from_iter(results).median(), "≤ 0.2 N");
@@ -89,7 +102,11 @@ fn one_shot(report: &mut Report, sandbox: &Sandbox) {
 fn owner(report: &mut Report, sandbox: &Sandbox) {
     store::settle(sandbox);
     let owner = sandbox.owner_pid().unwrap();
-    report.row(&["owner's resident memory after all that", &format!("{:.0} MB", measure::resident_megabytes(owner)), "≤ 90 MB"]);
+    report.row(&[
+        "owner's resident memory after all that",
+        &format!("{:.0} MB", measure::resident_megabytes(owner)),
+        "≤ 90 MB",
+    ]);
     thread::sleep(Duration::from_secs(2));
     let before = measure::cpu_time(owner);
     thread::sleep(Duration::from_secs(10));
@@ -145,5 +162,9 @@ fn while_importing(report: &mut Report, sandbox: &Sandbox) {
     sandbox.run(&["import", "more.jsonl"]);
     let samples = prompts(sandbox, "busy", RUNS);
     assert!(sandbox.json(&["status"])["store"]["backlog"].as_u64().unwrap() > 0);
-    report.timing("a prompt while an import is being embedded, 99th percentile", samples.percentile(99), "≤ 1.5 N");
+    report.timing(
+        "a prompt while an import is being embedded, 99th percentile",
+        samples.percentile(99),
+        "≤ 1.5 N",
+    );
 }

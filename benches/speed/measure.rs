@@ -54,7 +54,8 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
 pub fn process(command: &mut Command, payload: &Value) -> (Duration, String) {
     let input = payload.to_string();
     let (elapsed, output) = timed(|| {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         // The yardsticks exit without reading.
         let _ = std::io::Write::write_all(&mut child.stdin.take().unwrap(), input.as_bytes());
         child.wait_with_output().unwrap()

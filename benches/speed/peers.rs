@@ -12,7 +12,8 @@ use crate::{
 };
 
 pub fn run(report: &mut Report) {
-    let cache = env::var_os("XDG_CACHE_HOME").map_or_else(|| env::home_dir().unwrap().join(".cache"), PathBuf::from);
+    let cache =
+        env::var_os("XDG_CACHE_HOME").map_or_else(|| env::home_dir().unwrap().join(".cache"), PathBuf::from);
     let peers = cache.join("tenter-peers");
     if !peers.exists() {
         return println!("\nThe peers were not measured: run benches/install-peers first.");
@@ -36,9 +37,18 @@ pub fn run(report: &mut Report) {
     show("cc-safety-net 2.4.5", guard, "tool call");
 
     let platform = if env::consts::ARCH == "x86_64" { "x64" } else { "arm64" };
-    let mut cline = sandbox.program(peers.join(format!("node_modules/@cline/cli-linux-{platform}/bin/cline")));
-    cline.arg("hook").envs([("CLINE_NO_AUTO_UPDATE", "1"), ("DO_NOT_TRACK", "1"), ("OTEL_TELEMETRY_ENABLED", "0")]);
-    show("cline hook 3.0.76", median(7, |run| process(&mut cline, &hooks::tool_call(&sandbox, run)).0), "tool call");
+    let mut cline =
+        sandbox.program(peers.join(format!("node_modules/@cline/cli-linux-{platform}/bin/cline")));
+    cline.arg("hook").envs([
+        ("CLINE_NO_AUTO_UPDATE", "1"),
+        ("DO_NOT_TRACK", "1"),
+        ("OTEL_TELEMETRY_ENABLED", "0"),
+    ]);
+    show(
+        "cline hook 3.0.76",
+        median(7, |run| process(&mut cline, &hooks::tool_call(&sandbox, run)).0),
+        "tool call",
+    );
 
     let notes = sandbox.folder("notes");
     for index in 0..1000 {
@@ -46,7 +56,9 @@ pub fn run(report: &mut Report) {
     }
     let mempalace = || {
         let mut command = sandbox.program(peers.join("python/bin/mempalace"));
-        command.env("HOME", peers.join("home")).envs([("ANONYMIZED_TELEMETRY", "False"), ("ORT_DISABLE_TELEMETRY", "1")]);
+        command
+            .env("HOME", peers.join("home"))
+            .envs([("ANONYMIZED_TELEMETRY", "False"), ("ORT_DISABLE_TELEMETRY", "1")]);
         command.arg("--palace").arg(sandbox.root.join("palace"));
         command
     };

@@ -81,10 +81,13 @@ pub fn readable(time: Duration) -> String {
 
 /// Asks an interpreter where it is, since a version manager's shim would add its own time.
 fn real_program(name: &str, arguments: &[&str]) -> PathBuf {
-    let output = Command::new(name).args(arguments).output().unwrap_or_else(|_| panic!("the benchmark needs {name}"));
+    let output =
+        Command::new(name).args(arguments).output().unwrap_or_else(|_| panic!("the benchmark needs {name}"));
     String::from_utf8(output.stdout).unwrap().trim().into()
 }
 
 fn empty_process(program: &Path, arguments: &[&str]) -> Duration {
-    measure::median(101, |_| measure::process(Command::new(program).args(arguments).env_clear(), &Value::Null).0)
+    measure::median(101, |_| {
+        measure::process(Command::new(program).args(arguments).env_clear(), &Value::Null).0
+    })
 }

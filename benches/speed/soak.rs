@@ -32,14 +32,18 @@ pub fn run() {
     let (events, start) = (AtomicUsize::new(0), Instant::now());
     let (kills, acknowledged) = thread::scope(|scope| {
         let (sandbox, events) = (&sandbox, &events);
-        let agents: Vec<_> = (0..SESSIONS).map(|agent| scope.spawn(move || act(sandbox, agent, events))).collect();
+        let agents: Vec<_> =
+            (0..SESSIONS).map(|agent| scope.spawn(move || act(sandbox, agent, events))).collect();
         let kills = watch(sandbox, events, || agents.iter().all(|agent| agent.is_finished()));
         (kills, agents.into_iter().flat_map(|agent| agent.join().unwrap()).collect::<HashSet<_>>())
     });
     let turns = sandbox.export().into_iter().filter(|memory| memory["kind"] == "turn");
     let stored: Vec<_> = turns.map(|turn| turn["text"].as_str().unwrap().to_owned()).collect();
     let distinct: HashSet<_> = stored.iter().cloned().collect();
-    let (lost, extra) = (acknowledged.difference(&distinct).count(), stored.len() - distinct.intersection(&acknowledged).count());
+    let (lost, extra) = (
+        acknowledged.difference(&distinct).count(),
+        stored.len() - distinct.intersection(&acknowledged).count(),
+    );
     println!(
         "\n{} events in {:.0?}, {kills} kills, {} turns acknowledged: {lost} lost, {extra} doubled or mixed up",
         events.load(Relaxed),
@@ -63,7 +67,11 @@ fn act(sandbox: &Sandbox, agent: usize, events: &AtomicUsize) -> Vec<String> {
         for _ in 0..rng.usize(..8) {
             let command = *rng.choice(&["make test", "ls src", "git reset --hard", "npm publish"]).unwrap();
             payloads.push(session.shell_call(command));
-            payloads.push(session.shell_result(command, &corpus::words(rng.usize(..), 100), rng.usize(..5) > 0));
+            payloads.push(session.shell_result(
+                command,
+                &corpus::words(rng.usize(..), 100),
+                rng.usize(..5) > 0,
+            ));
         }
         payloads.push(session.answer(&answer));
         if (turn + 1).is_multiple_of(TURNS_A_SESSION) {
@@ -82,7 +90,10 @@ fn act(sandbox: &Sandbox, agent: usize, events: &AtomicUsize) -> Vec<String> {
 
 /// Kills owners, prints the owner's gauges every 10,000 events, and returns the number of kills.
 fn watch(sandbox: &Sandbox, events: &AtomicUsize, is_over: impl Fn() -> bool) -> usize {
-    println!("| events | kills | owner's memory | descriptors | threads | logs | all files |\n|{}", "---|".repeat(7));
+    println!(
+        "| events | kills | owner's memory | descriptors | threads | logs | all files |\n|{}",
+        "---|".repeat(7)
+    );
     let mut rng = Rng::with_seed(0);
     let (mut kills, mut next_kill, mut next_row) = (0, 1000, 10_000);
     while !is_over() || next_row <= EVENTS {
@@ -112,6 +123,10 @@ fn watch(sandbox: &Sandbox, events: &AtomicUsize, is_over: impl Fn() -> bool) ->
 }
 
 fn bytes_in(folder: &Path, depth: usize) -> u64 {
-    let files = walkdir::WalkDir::new(folder).max_depth(depth).into_iter().flatten().flat_map(|file| file.metadata());
-    files.filter(|file| file.is_file()).map(|file| std::os::unix::fs::MetadataExt::blocks(&file) * 512).sum()
+    let entries = walkdir::WalkDir::new(folder).max_depth(depth).into_iter().flatten();
+    entries
+        .flat_map(|entry| fs::metadata(entry.path()))
+        .filter(|file| file.is_file())
+        .map(|file| file.len())
+        .sum()
 }

@@ -14,7 +14,9 @@ const EMBEDDED: usize = 1000;
 
 /// One project of that size, with its owner running and at rest.
 pub fn with_memories(count: usize) -> Sandbox {
-    filled(&format!("memories-{count}"), |sandbox| import(sandbox, &sandbox.project, 0..count, count <= EMBEDDED))
+    filled(&format!("memories-{count}"), |sandbox| {
+        import(sandbox, &sandbox.project, 0..count, count <= EMBEDDED)
+    })
 }
 
 /// A project of 1,000 memories, among others of 200 each.
@@ -22,7 +24,12 @@ pub fn with_projects(count: usize) -> Sandbox {
     filled(&format!("projects-{count}"), |sandbox| {
         import(sandbox, &sandbox.project, 0..EMBEDDED, true);
         for other in 1..count {
-            import(sandbox, &sandbox.folder(&format!("other-{other}")), other * 1000..other * 1000 + 200, false);
+            import(
+                sandbox,
+                &sandbox.folder(&format!("other-{other}")),
+                other * 1000..other * 1000 + 200,
+                false,
+            );
         }
     })
 }
@@ -40,7 +47,9 @@ fn filled(name: &str, fill: impl FnOnce(&Sandbox)) -> Sandbox {
     sandbox.git(&sandbox.project, "init -q");
     sandbox.git(&sandbox.project, "remote add origin https://example.com/acme/shop");
     let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    let copy = |from: &Path, to: &Path| stdout_of(sandbox.program("cp").arg("-a").args([from, to]).output().unwrap());
+    let copy = |from: &Path, to: &Path| {
+        stdout_of(sandbox.program("cp").arg("-a").args([from, to]).output().unwrap())
+    };
     if kept.exists() {
         copy(&kept, &sandbox.home);
     } else {

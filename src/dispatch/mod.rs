@@ -24,7 +24,8 @@ use crate::{
     owner::public_request,
     project,
     protocol::{
-        Abilities, Agent, Answer, Author, Call, Event, EventKind, Observation, Outcome, Project, Scope, Step, ToolCall,
+        Abilities, Agent, Answer, Author, Call, Event, EventKind, Observation, Outcome, Project, Scope, Step,
+        ToolCall,
     },
 };
 
@@ -131,13 +132,7 @@ impl Dispatcher {
         self.own_hooks.get().inspect(|hooks| hooks.shut_down());
     }
 
-    fn judge(
-        &self,
-        config: &Config,
-        event: &Event,
-        call: &ToolCall,
-        delivery: Delivery<'_>,
-    ) -> Outcome {
+    fn judge(&self, config: &Config, event: &Event, call: &ToolCall, delivery: Delivery<'_>) -> Outcome {
         if self.only == Some(Part::Memory) {
             return Outcome::default();
         }

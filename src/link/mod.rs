@@ -27,8 +27,8 @@ use crate::{
         spool::{Spool, Usage, may_succeed_later},
     },
     protocol::{
-        Answer, Author, Code, Memory, MemoryKind, Observation, Operation, Outcome, ProjectRef, Refusal, Remember,
-        Request, Scope, answer, read_answer,
+        Answer, Author, Code, Memory, MemoryKind, Observation, Operation, Outcome, ProjectRef, Refusal,
+        Remember, Request, Scope, answer, read_answer,
     },
     redact::redact,
 };

@@ -13,7 +13,12 @@ use crate::{
 };
 
 /// Reads a memory operation from an agent or a script, and holds it to the project of its `cwd`.
-pub fn public_request(home: &Home, config: &Config, call: &Call, agent: Option<Agent>) -> Result<Request, Refusal> {
+pub fn public_request(
+    home: &Home,
+    config: &Config,
+    call: &Call,
+    agent: Option<Agent>,
+) -> Result<Request, Refusal> {
     #[derive(Deserialize)]
     struct Place {
         cwd: Option<PathBuf>,
@@ -50,6 +55,8 @@ pub(super) fn carry_out(shared: &Shared, mut call: Call) -> Answer {
         (op, None) if Operation::PUBLIC.contains(&op) && call.params.get("cwd").is_none() => Err(
             Refusal::new(Code::InvalidParams, "on the socket, `params.cwd` must name the project's folder"),
         ),
-        (_, None) => shared.store.handle(public_request(&shared.home, &shared.config.current(), &call, None)?),
+        (_, None) => {
+            shared.store.handle(public_request(&shared.home, &shared.config.current(), &call, None)?)
+        }
     }
 }

@@ -53,7 +53,9 @@ pub fn run(home: &Home, options: &Options) -> anyhow::Result<Infallible> {
     let dispatcher = Arc::new(Dispatcher::new(home.clone(), options.only));
     let queue = Arc::new(Queue::default());
     let stopping = signals::watch(dispatcher.clone(), queue.clone())?;
-    let record = |file: &PathBuf| Recording::create(file, home).with_context(|| format!("--record {}", file.display()));
+    let record = |file: &PathBuf| {
+        Recording::create(file, home).with_context(|| format!("--record {}", file.display()))
+    };
     let mut conversation = Conversation::new(&dispatcher, options.record.as_ref().map(record).transpose()?);
     let (stdin, mut splitter, mut buffer) = (io::stdin(), LineSplitter::default(), vec![0; READ_BYTES]);
     let mut may_offer_to_own = !options.no_own;

@@ -35,7 +35,10 @@ fn with_a_frozen_owner_one_hook_waits_and_turns_keep_their_order() {
         sandbox.hook("cline", &session.answer("three"));
         let texts = texts(&sandbox);
         assert_eq!(texts[..2], ["first\n\none", "second\n\ntwo"]);
-        assert!(texts.len() == 3 && texts[2].starts_with("third") && texts[2].ends_with("three"), "{texts:?}");
+        assert!(
+            texts.len() == 3 && texts[2].starts_with("third") && texts[2].ends_with("three"),
+            "{texts:?}"
+        );
     }
 }
 
@@ -62,7 +65,8 @@ fn when_the_store_cannot_grow_the_agent_carries_on_and_nothing_is_lost() {
     sandbox.run(&["remember", &"an early note, ".repeat(500)]);
     sandbox.run(&["stop"]);
     let mut limited = sandbox.program("sh");
-    let mut served = limited.args(["-c", "ulimit -f 0; exec \"$0\" serve 2>/dev/null", TENTER]).spawn().unwrap();
+    let mut served =
+        limited.args(["-c", "ulimit -f 0; exec \"$0\" serve 2>/dev/null", TENTER]).spawn().unwrap();
     eventually("it serves", || sandbox.owner_pid() == Some(served.id()));
     let mut warnings = String::new();
     let mut turn = 0;

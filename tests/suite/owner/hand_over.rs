@@ -64,7 +64,11 @@ fn eight_sessions_lose_and_double_nothing_while_the_owner_is_killed_again_and_ag
             let turn = turns.fetch_add(1, Ordering::Relaxed);
             let (prompt, answer) = (format!("question {turn}"), format!("answer {turn}"));
             for payload in [session.prompt(&prompt), session.answer(&answer)] {
-                if name < 6 { worker.event(&payload) } else { sandbox.hook("cline", &payload) };
+                if name < 6 {
+                    worker.event(&payload)
+                } else {
+                    sandbox.hook("cline", &payload)
+                };
             }
             acknowledged.push(format!("{prompt}\n\n{answer}"));
             thread::sleep(Duration::from_millis(10));
@@ -77,7 +81,9 @@ fn eight_sessions_lose_and_double_nothing_while_the_owner_is_killed_again_and_ag
         for _ in 0..KILLS {
             let enough = turns.load(Ordering::Relaxed) + rng.usize(5..20);
             eventually("more turns", || turns.load(Ordering::Relaxed) >= enough);
-            eventually("an owner", || sandbox.owner_pid().inspect(|&pid| signal(pid, Signal::SIGKILL)).is_some());
+            eventually("an owner", || {
+                sandbox.owner_pid().inspect(|&pid| signal(pid, Signal::SIGKILL)).is_some()
+            });
             kills.fetch_add(1, Ordering::Relaxed);
         }
         sessions.into_iter().flat_map(|session| session.join().unwrap()).collect::<Vec<_>>()
@@ -109,7 +115,9 @@ fn a_newer_binary_replaces_the_owner_once() {
 #[test]
 fn a_worker_that_exits_leaves_its_backlog_to_a_successor() {
     let sandbox = Sandbox::new();
-    let lines: String = (0..60).map(|line| format!("{}\n", json!({"text": format!("{line} ripe pears, ").repeat(30)}))).collect();
+    let lines: String = (0..60)
+        .map(|line| format!("{}\n", json!({"text": format!("{line} ripe pears, ").repeat(30)})))
+        .collect();
     fs::write(sandbox.project.join("lines.jsonl"), lines).unwrap();
     let mut worker = sandbox.worker();
     worker.operation("hello", json!({}));

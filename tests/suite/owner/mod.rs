@@ -11,7 +11,8 @@ use crate::support::Sandbox;
 
 /// The texts of the project's memories, sorted.
 fn texts(sandbox: &Sandbox) -> Vec<String> {
-    let mut texts: Vec<_> = sandbox.export().iter().map(|memory| memory["text"].as_str().unwrap().to_owned()).collect();
+    let mut texts: Vec<_> =
+        sandbox.export().iter().map(|memory| memory["text"].as_str().unwrap().to_owned()).collect();
     texts.sort();
     texts
 }

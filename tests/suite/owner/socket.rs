@@ -42,7 +42,9 @@ fn the_sideband_matches_by_cosine_in_the_named_stores() {
         talk(&sandbox, &[query]).remove(0)
     };
     crate::support::eventually("both are embedded", || {
-        ask(json!(["acme/shop", "global"]), 0.1)["matches"].as_array().is_some_and(|matches| matches.len() == 2)
+        ask(json!(["acme/shop", "global"]), 0.1)["matches"]
+            .as_array()
+            .is_some_and(|matches| matches.len() == 2)
     });
     let matches = ask(json!(["acme/shop", "global"]), 0.1)["matches"].take();
     assert_eq!(json!([matches[0]["store"], matches[1]["store"]]), json!(["acme/shop", "global"]));

@@ -18,7 +18,9 @@ fn fifty_cold_hooks_start_one_owner_which_leaves_when_idle() {
     thread::scope(|scope| {
         for session in 0..50 {
             let sandbox = &sandbox;
-            scope.spawn(move || hook_turn(sandbox, &session.to_string(), &format!("question {session}"), "answer"));
+            scope.spawn(move || {
+                hook_turn(sandbox, &session.to_string(), &format!("question {session}"), "answer")
+            });
         }
     });
     assert_eq!(texts(&sandbox).len(), 50);
@@ -40,7 +42,10 @@ fn a_detached_owner_holds_none_of_its_callers_streams() {
     read_to_string(child.stdout.take().unwrap()).unwrap();
     assert!(child.wait().unwrap().success());
     let owner = sandbox.owner_pid().unwrap();
-    assert_eq!(nix::unistd::getsid(Some(nix::unistd::Pid::from_raw(owner as i32))).unwrap().as_raw(), owner as i32);
+    assert_eq!(
+        nix::unistd::getsid(Some(nix::unistd::Pid::from_raw(owner as i32))).unwrap().as_raw(),
+        owner as i32
+    );
     #[cfg(target_os = "linux")]
     assert_eq!(fs::read_link(format!("/proc/{owner}/cwd")).unwrap(), std::path::Path::new("/"));
 }
@@ -56,7 +61,11 @@ fn serve_status_and_stop() {
         eventually("it serves", || sandbox.owner_pid() == Some(served.id()));
         assert!(sandbox.fail(&["serve"]).contains(&served.id().to_string()));
         sandbox.run(&["remember", &format!("note {by_signal}")]);
-        if by_signal { signal(served.id(), Signal::SIGTERM) } else { drop(sandbox.run(&["stop"])) }
+        if by_signal {
+            signal(served.id(), Signal::SIGTERM)
+        } else {
+            drop(sandbox.run(&["stop"]))
+        }
         assert!(served.wait().unwrap().success());
     }
     assert!(sandbox.run(&["stop"]).contains("No owner"));

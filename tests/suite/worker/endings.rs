@@ -8,8 +8,12 @@ use crate::support::{Frozen, Sandbox, Worker, signal};
 /// Frames for that many turns, with ids from 0. The answer of turn `n` has the id `2n + 1`.
 fn turns(sandbox: &Sandbox, count: usize) -> Vec<u8> {
     let session = sandbox.session("s");
-    let payloads = (0..count).flat_map(|turn| [session.prompt(&format!("question {turn}?")), session.answer("yes")]);
-    payloads.enumerate().flat_map(|(id, payload)| format!("{}\n", json!({"id": id, "payload": payload})).into_bytes()).collect()
+    let payloads =
+        (0..count).flat_map(|turn| [session.prompt(&format!("question {turn}?")), session.answer("yes")]);
+    payloads
+        .enumerate()
+        .flat_map(|(id, payload)| format!("{}\n", json!({"id": id, "payload": payload})).into_bytes())
+        .collect()
 }
 
 fn assert_acknowledged_turns_are_kept(sandbox: &Sandbox, replies: &[Value]) {
@@ -45,7 +49,10 @@ fn after_a_signal_each_request_is_done_or_refused_by_id() {
         signal(worker.pid(), stop);
         let replies: Vec<_> = [first].into_iter().chain(std::iter::from_fn(|| worker.read())).collect();
         assert!(worker.finish().1.success());
-        assert_eq!(replies.iter().map(|reply| reply["id"].as_u64().unwrap()).collect::<Vec<_>>(), Vec::from_iter(0..30));
+        assert_eq!(
+            replies.iter().map(|reply| reply["id"].as_u64().unwrap()).collect::<Vec<_>>(),
+            Vec::from_iter(0..30)
+        );
         assert!(replies.iter().all(|reply| reply["ok"] == true || reply["code"] == "shutting_down"));
         assert_acknowledged_turns_are_kept(&sandbox, &replies);
     }
@@ -71,7 +78,8 @@ fn a_signal_ends_the_wait_for_a_frozen_owner_and_the_turn_is_kept() {
 fn a_closed_stdout_ends_it_quietly() {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command(&["worker"]);
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     drop(child.stdout.take());
     let mut stdin = child.stdin.take().unwrap();
     // Another test's child may hold a copy of the pipe for a moment, so one write is not enough.

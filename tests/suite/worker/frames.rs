@@ -30,9 +30,11 @@ fn ids_come_back_as_they_came_and_in_order() {
 
 #[test]
 fn untidy_input_is_ordinary() {
-    let cut_emoji = r#"{"id":3,"payload":{"hookName":"prompt_submit","userPromptSubmit":{"prompt":"\ud83d x \ude00"}}}"#;
+    let cut_emoji =
+        r#"{"id":3,"payload":{"hookName":"prompt_submit","userPromptSubmit":{"prompt":"\ud83d x \ude00"}}}"#;
     let input = format!("\u{feff}{}\r\n\r\n  \n{}\n{cut_emoji}\n{}", event("1"), event("2"), event("4"));
-    let outcomes: Vec<_> = replies_to(input.as_bytes()).iter().map(|reply| json!([reply["id"], reply["ok"]])).collect();
+    let outcomes: Vec<_> =
+        replies_to(input.as_bytes()).iter().map(|reply| json!([reply["id"], reply["ok"]])).collect();
     assert_eq!(json!(outcomes), json!([[1, true], [2, true], [3, true], [4, true]]));
 }
 

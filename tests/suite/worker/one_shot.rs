@@ -29,7 +29,13 @@ fn the_hook_answers_though_stdin_never_closes() {
     let sandbox = Sandbox::new();
     let call = format!("{:#}", sandbox.session("s").shell_call("git push --force origin main"));
     for (input, is_stopped) in [(call.as_str(), true), ("{\"hookName\":", false), ("", false)] {
-        let mut child = sandbox.command(&["hook"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = sandbox
+            .command(&["hook"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let mut stdin = child.stdin.take().unwrap();
         stdin.write_all(input.as_bytes()).unwrap();
         let control: Value = serde_json::from_str(&stdout_of(child.wait_with_output().unwrap())).unwrap();
@@ -40,7 +46,9 @@ fn the_hook_answers_though_stdin_never_closes() {
 #[test]
 fn a_broken_config_is_told_once_with_its_line_and_the_rest_of_it_applies() {
     let sandbox = Sandbox::new();
-    sandbox.configure("\u{feff}[worker]\r\ngrace_ms = \"soon\"\r\n[[project]]\r\npath = \"~/shop\"\r\nmemory = \"off\"\r\n");
+    sandbox.configure(
+        "\u{feff}[worker]\r\ngrace_ms = \"soon\"\r\n[[project]]\r\npath = \"~/shop\"\r\nmemory = \"off\"\r\n",
+    );
     let call = sandbox.session("s").shell_call("git push --force origin main").to_string();
     let outputs = [(); 2].map(|()| feed(&mut sandbox.command(&["hook"]), call.as_bytes()));
     assert!(String::from_utf8_lossy(&outputs[0].stderr).contains("config.toml, line 2"));

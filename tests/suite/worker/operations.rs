@@ -34,7 +34,10 @@ fn operations_are_held_to_the_project_of_their_folder() {
     let mut worker = sandbox.worker();
     let other = sandbox.folder("other");
     let note = worker.operation("remember", json!({"text": "The queue is RabbitMQ", "cwd": other}));
-    assert_eq!(worker.operation("recall", json!({"query": "queue", "cwd": other}))["memories"][0]["id"], note["id"]);
+    assert_eq!(
+        worker.operation("recall", json!({"query": "queue", "cwd": other}))["memories"][0]["id"],
+        note["id"]
+    );
     assert_eq!(worker.operation("recall", json!({"query": "queue"}))["memories"], json!([]));
     let everything = json!({"project": null, "reach": "everything", "author": "person"});
     let reply = worker.request(json!({"op": "show", "params": {"id": note["id"]}, "scope": everything}));
@@ -48,7 +51,10 @@ fn with_memory_off_nothing_is_recorded_and_no_owner_starts() {
     let mut worker = Worker::spawn(sandbox.command(&["worker"]).env("TENTER_MEMORY", "off"));
     worker.event(&session.prompt("the merger with Contoso"));
     worker.event(&session.answer("is confidential"));
-    assert_eq!(worker.request(json!({"op": "remember", "params": {"text": "Contoso"}}))["code"], "memory_off");
+    assert_eq!(
+        worker.request(json!({"op": "remember", "params": {"text": "Contoso"}}))["code"],
+        "memory_off"
+    );
     assert_eq!(worker.event(&session.shell_call("git push --force origin main"))["review"], true);
     assert_eq!(sandbox.json(&["status"])["owner_pid"], json!(null));
     assert_eq!(sandbox.files_holding("Contoso"), [] as [std::path::PathBuf; 0]);

@@ -6,7 +6,8 @@ use crate::support::{Sandbox, feed, stdout_of};
 
 /// A valid frame with a few bytes changed, repeated or dropped.
 fn damaged(rng: &mut Rng, frame: &Value) -> Vec<u8> {
-    const PIECES: [&[u8]; 10] = [b"\"", b"\\", b"{", b"]", b"\\ud83d", b"null", b"\xff", b"\0", b",", b"1e999"];
+    const PIECES: [&[u8]; 10] =
+        [b"\"", b"\\", b"{", b"]", b"\\ud83d", b"null", b"\xff", b"\0", b",", b"1e999"];
     let mut bytes = frame.to_string().into_bytes();
     for _ in 0..rng.usize(..3) {
         let start = rng.usize(..bytes.len());
@@ -20,7 +21,8 @@ fn damaged(rng: &mut Rng, frame: &Value) -> Vec<u8> {
 fn every_damaged_frame_gets_exactly_one_line() {
     let sandbox = Sandbox::new();
     let session = sandbox.session("s");
-    let payloads = [session.prompt("héllo 👋"), session.shell_call("ls | wc"), session.shell_result("ls", "a", false)];
+    let payloads =
+        [session.prompt("héllo 👋"), session.shell_call("ls | wc"), session.shell_result("ls", "a", false)];
     let mut rng = Rng::with_seed(2);
     let mut input = Vec::new();
     for id in 0..1500 {
@@ -54,14 +56,19 @@ fn lines_do_not_depend_on_how_the_bytes_arrive() {
 fn any_escaped_utf_16_reads_as_its_lossy_decoding() {
     let mut rng = Rng::with_seed(4);
     for _ in 0..2000 {
-        let units: Vec<u16> =
-            (0..rng.usize(..8)).map(|_| rng.choice([0xd83d, 0xde00, 0x5c, 0x75, 0x64, 0x38, 0xe9]).unwrap()).collect();
+        let units: Vec<u16> = (0..rng.usize(..8))
+            .map(|_| rng.choice([0xd83d, 0xde00, 0x5c, 0x75, 0x64, 0x38, 0xe9]).unwrap())
+            .collect();
         let escape = |&unit: &u16| match unit {
             0x5c => r"\\".to_owned(),
             ..0x80 => char::from(unit as u8).to_string(),
             _ => format!("\\u{unit:04x}"),
         };
         let json = format!("\"{}\"", units.iter().map(escape).collect::<String>());
-        assert_eq!(parse_json::<String>(json.as_bytes()).unwrap(), String::from_utf16_lossy(&units), "{json}");
+        assert_eq!(
+            parse_json::<String>(json.as_bytes()).unwrap(),
+            String::from_utf16_lossy(&units),
+            "{json}"
+        );
     }
 }

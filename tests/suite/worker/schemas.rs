@@ -10,7 +10,8 @@ fn schema_file(name: &str) -> PathBuf {
 }
 
 fn validator(name: &str) -> Validator {
-    jsonschema::validator_for(&serde_json::from_slice(&fs::read(schema_file(name)).unwrap()).unwrap()).unwrap()
+    jsonschema::validator_for(&serde_json::from_slice(&fs::read(schema_file(name)).unwrap()).unwrap())
+        .unwrap()
 }
 
 #[test]
