@@ -50,5 +50,7 @@ fn abilities(review: bool, takes_context: bool) -> Abilities {
 }
 
 fn prompt_event(prompt: &str) -> EventKind {
-    super::user_prompt(prompt).map_or(EventKind::Wake, EventKind::Prompt)
+    // An empty prompt may be the user's, as with a pasted image.
+    let unworded = if prompt.trim().is_empty() { EventKind::Other } else { EventKind::Wake };
+    super::user_prompt(prompt).map_or(unworded, EventKind::Prompt)
 }

@@ -8,7 +8,7 @@ use tenter::{
     protocol::{
         Agent::{self, Claude, Cline, Codex, Gemini},
         Code,
-        EventKind::{self, Compaction, Other, Prompt, SessionEnd, SessionStart, TurnEnd},
+        EventKind::{self, Compaction, Other, Prompt, SessionEnd, SessionStart, TurnEnd, Wake},
         Hello,
     },
 };
@@ -24,7 +24,7 @@ fn each_event_has_its_kind_and_takes_context_only_where_the_model_sees_it() {
         (Claude, "SessionStart", json!({"source": "compact"}), Compaction, true),
         (Claude, "PreCompact", json!({}), Compaction, false),
         (Claude, "UserPromptSubmit", json!({"prompt": " hi\n"}), hi(), true),
-        (Claude, "UserPromptSubmit", json!({"prompt": "<task-notification>x"}), Other, false),
+        (Claude, "UserPromptSubmit", json!({"prompt": "<task-notification>x"}), Wake, false),
         (Claude, "Stop", json!({"last_assistant_message": "done"}), done(), false),
         (Claude, "StopFailure", json!({"last_assistant_message": "API error"}), nothing(), false),
         (Claude, "SubagentStop", json!({"last_assistant_message": "done"}), Other, false),
