@@ -21,7 +21,7 @@ pub struct Candidate {
 /// The bonus for this branch, and for this part of the project. It decides only between near equals.
 const SAME_PLACE: f32 = 0.5;
 /// The penalties for each better hit from the same session, and for saying what a better hit says.
-const SAME_SESSION: f32 = 2.5;
+const SAME_SESSION: f32 = 6.0;
 const REPEAT: f32 = 8.0;
 /// The cosine between two memories at which the penalty for repeating starts.
 const SIMILAR_COSINE: f32 = 0.75;
@@ -163,7 +163,7 @@ impl Entry {
         let session = |entry: &Self| (entry.evidence.project, entry.evidence.session);
         if self.evidence.session != 0 && session(self) == session(better) {
             // A question is often answered over several turns, but a report gains more from another session.
-            self.same_session += 1.0 - scorer.brevity();
+            self.same_session += (1.0 - scorer.brevity()).powi(2);
         }
         if better.says_the_same(self) {
             (self.repeat, self.repeats) = (1.0, true);

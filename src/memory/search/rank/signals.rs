@@ -70,18 +70,18 @@ impl<'a> Scorer<'a> {
         let lead = f32::from(it.leads_with_a_term) / (self.ask.terms.len().max(4) as f32).sqrt();
         let remark = f32::from(is_remark(it));
         vec![
-            ("meaning of the best passage", 5.0, passage * brief),
+            ("meaning of the best passage", 4.5, passage * brief),
             ("meaning of the opening", 3.4, opening * long),
             ("meaning of the whole", 5.4, whole + brief * (passage - whole).max(0.0) / 2.0),
-            ("meaning of the turn before", 2.5, earlier * brief),
-            ("keywords", 1.5, it.bm25 * brief),
+            ("meaning of the turn before", 2.9, earlier * brief),
+            ("keywords", 0.5, it.bm25 * brief),
             ("keywords, against the best match", 7.0, it.bm25 / self.best_bm25 * long),
             ("nearly all keywords", 1.5, self.nearly_all_terms(it)),
             ("keywords in nearby turns", 2.7, it.nearby_coverage * brief),
             ("keywords in the question before", 1.4, it.question_bm25 / self.best_bm25),
             ("from the date named", 4.2, self.ask.period.map_or(0.0, |period| period.closeness(it.time))),
             ("only asks", -0.7, f32::from(it.is_unanswered)),
-            ("a remark", -2.0, remark * brief),
+            ("a remark", -2.5, remark * brief),
             ("a short remark", -2.1, remark * shortness(it) * brief),
             ("a remark in a session with the keywords", 1.8, remark * it.session_coverage * brief),
             ("a remark that starts with a keyword", 4.8, remark * lead),
