@@ -46,7 +46,7 @@ pub fn generate_vectors(folder: &Path, models: &Path, seeds: &[&str]) -> io::Res
     Ok(())
 }
 
-/// Compares on the largest project in `folder`, with segments of `segment_rows`. Saves nothing.
+/// Compares on the largest project in `folder`, with segments of `segment_rows`. Builds what graphs it lacks.
 pub fn compare(
     folder: &Path,
     models: &Path,
@@ -58,7 +58,7 @@ pub fn compare(
     let index = index.ok_or_else(|| io::Error::other("no project is indexed"))?;
     let start = Instant::now();
     while let Some(unsealed) = index.unsealed() {
-        index.install(unsealed.seal(&AtomicBool::new(false))?.without_saving());
+        index.install(unsealed.seal(&AtomicBool::new(false))?)?;
     }
     let sealing = start.elapsed();
     let [(scan, exact), (graphs, found)] = [true, false].map(|exact| {

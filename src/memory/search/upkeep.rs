@@ -57,7 +57,7 @@ impl Upkeep<'_> {
         if let Some(result) = self.sealing.as_ref().and_then(|sealing| sealing.result.try_recv().ok())
             && let Some(Sealing { project, index, .. }) = self.sealing.take()
         {
-            self.work_on(project, |_, _| result.map(|sealed| index.install(sealed)));
+            self.work_on(project, |_, _| result.and_then(|sealed| index.install(sealed)));
         } else if let Some(task) = agenda.next(|task| task.changes > 0) {
             self.work_on(task.project, |upkeep, index| upkeep.index(task, index));
         } else if let Some(task) = agenda.next(|task| task.needs_sealing && self.sealing.is_none()) {

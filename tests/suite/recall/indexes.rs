@@ -1,6 +1,9 @@
 //! The caches: sealed segments, damage, erasure, and changes of model.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use tenter::{
     memory::search::model_problem,
@@ -23,7 +26,7 @@ fn assert_found(shelf: &Shelf) {
     assert!(hit.explanation.unwrap().signals.iter().any(|signal| signal.name == "keywords"));
 }
 
-fn named(shelf: &Shelf, prefix: &str) -> Vec<std::path::PathBuf> {
+fn named(shelf: &Shelf, prefix: &str) -> Vec<PathBuf> {
     shelf
         .files()
         .into_iter()
@@ -98,21 +101,19 @@ fn an_index_of_other_memories_is_rebuilt() {
 }
 
 #[test]
-fn erasing_leaves_no_word_in_any_file_and_the_rest_can_be_found() {
+fn erasing_removes_the_terms_and_the_vector_and_the_rest_can_be_found() {
     let shelf = Shelf::of([note("qxjzvkw"), note(BACKUPS)].into_iter().chain(filler(MANY)));
-    // The term dictionary shares prefixes, and may store a word backwards.
-    let is_on_disk = || {
-        let holds = |bytes: Vec<u8>| bytes.windows(4).any(|part| part == b"jzvk" || part == b"kvzj");
-        shelf.files().into_iter().flat_map(fs::read).any(holds)
-    };
-    let keywords_of = |word| shelf.injected(word).len();
-    assert_eq!(keywords_of("qxjzvkw"), 1);
-    let saved = fs::read(&named(&shelf, "terms-")[0]).unwrap();
+    // A term dictionary is compressed, so looking for the word would prove nothing.
+    let saved_terms = || named(&shelf, "terms-").iter().flat_map(fs::read).collect::<Vec<_>>();
+    let before = saved_terms();
+    assert_eq!((before.len(), shelf.injected("qxjzvkw").len()), (1, 1));
     shelf.erase(1);
-    assert!(named(&shelf, "terms-").iter().flat_map(fs::read).all(|bytes| bytes != saved));
+    assert!(!saved_terms().contains(&before[0]));
+    assert!(fs::read(&named(&shelf, "vectors")[0]).unwrap()[..384].iter().all(|&byte| byte == 0));
     assert_found(&shelf);
     shelf.settle();
-    assert!(!is_on_disk() && keywords_of("qxjzvkw") == 0);
+    assert!(saved_terms()[0].len() < before[0].len());
+    assert_eq!(shelf.injected("qxjzvkw"), [""; 0]);
 }
 
 #[test]

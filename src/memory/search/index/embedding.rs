@@ -2,44 +2,39 @@
 
 use std::{collections::HashSet, io, ops::Range, path::PathBuf, sync::atomic::AtomicBool};
 
+use rayon::prelude::*;
+
 use super::{
     Graph, ProjectIndex, Row, State, Vectors, files,
     vectors::{Best, Vector},
 };
 use crate::memory::search::{Serial, Source};
 
-/// A full segment that lacks its graph. It holds a copy of the vectors, so sealing it takes no lock.
+/// A full segment that lacks its graph. It has all it needs, so sealing it takes no lock.
 pub struct Unsealed {
     number: usize,
-    vectors: Vectors,
+    /// A copy to build from, unless a graph is saved.
+    vectors: Option<Vectors>,
     file: PathBuf,
     identity: u32,
 }
 
 pub struct Sealed {
-    number: usize,
-    graph: Graph,
-    /// What to save, if it was newly built: the file, its identity and its content.
-    unsaved: Option<(PathBuf, u32, Vec<u8>)>,
+    segment: Unsealed,
+    /// `None` if the saved one is damaged.
+    graph: Option<Graph>,
+    unsaved: Option<Vec<u8>>,
 }
 
 impl Unsealed {
     /// Loads the saved graph, or builds one, which takes many seconds. Writes nothing.
-    pub fn seal(self, cancelled: &AtomicBool) -> io::Result<Sealed> {
-        if let Some(graph) =
-            files::load(&self.file, self.identity).and_then(|bytes| Graph::from_bytes(&bytes))
-        {
-            return Ok(Sealed { number: self.number, graph, unsaved: None });
-        }
-        let bytes = Graph::build(&self.vectors, cancelled)?;
-        let graph = Graph::from_bytes(&bytes).ok_or_else(|| io::Error::other("a new graph is unreadable"))?;
-        Ok(Sealed { number: self.number, graph, unsaved: Some((self.file, self.identity, bytes)) })
-    }
-}
-
-impl Sealed {
-    pub fn without_saving(self) -> Self {
-        Self { unsaved: None, ..self }
+    pub fn seal(mut self, cancelled: &AtomicBool) -> io::Result<Sealed> {
+        let unsaved = self.vectors.take().map(|vectors| Graph::build(&vectors, cancelled)).transpose()?;
+        let graph = match &unsaved {
+            Some(bytes) => Graph::from_bytes(bytes),
+            None => files::load(&self.file, self.identity).and_then(|bytes| Graph::from_bytes(&bytes)),
+        };
+        Ok(Sealed { segment: self, graph, unsaved })
     }
 }
 
@@ -106,19 +101,22 @@ impl ProjectIndex {
         let state = self.state.read();
         let number = self.next_to_seal(&state)?;
         let rows = self.segment(number);
+        let file = self.layout.model_file(self.number, &format!("graph-{}-{}", rows.start, rows.end));
         Some(Unsealed {
             number,
-            vectors: state.vectors.copy(&rows),
-            file: self.layout.model_file(self.number, &format!("graph-{number}")),
-            identity: files::checksum(state.table[rows.end - 1].identity, &rows.len().to_le_bytes()),
+            vectors: (!file.exists()).then(|| state.vectors.copy(&rows)),
+            file,
+            identity: state.table[rows.end - 1].identity,
         })
     }
 
-    pub fn install(&self, sealed: Sealed) {
-        if let Some((file, identity, bytes)) = &sealed.unsaved {
-            files::save(file, *identity, bytes);
+    pub fn install(&self, Sealed { segment, graph, unsaved }: Sealed) -> io::Result<()> {
+        if graph.is_none() {
+            return files::remove(&segment.file);
         }
-        self.state.write().graphs[sealed.number] = Some(sealed.graph);
+        unsaved.inspect(|bytes| files::save(&segment.file, segment.identity, bytes));
+        self.state.write().graphs[segment.number] = graph;
+        Ok(())
     }
 
     /// The memories with the passages nearest to a unit vector, and their cosines, best first. With `exact`,
@@ -126,29 +124,35 @@ impl ProjectIndex {
     pub fn nearest(&self, vector: &[f32], count: usize, exact: bool) -> Vec<(Serial, f32)> {
         let state = self.state.read();
         let query = Vectors::of(vector);
-        let rows = if exact {
-            let mut best = Best::new(count);
-            state.vectors.scan(0..state.table.len(), query.get(0), &mut best);
-            best.finish()
-        } else {
-            self.nearest_rows(&state, query.get(0), count)
-        };
+        let rows = self.nearest_rows(&state, query.get(0), count, exact);
         let mut seen = HashSet::new();
         let memories = rows.into_iter().map(|(row, cosine)| (state.table[row].serial, cosine));
         memories.filter(|(serial, _)| seen.insert(*serial)).collect()
     }
 
-    pub(super) fn nearest_rows(&self, state: &State, query: Vector<'_>, count: usize) -> Vec<(usize, f32)> {
-        let mut best = Best::new(count);
-        state.vectors.scan(self.segment(state.graphs.len()).start..state.table.len(), query, &mut best);
-        for (number, graph) in state.graphs.iter().enumerate().rev() {
-            let rows = self.segment(number);
-            match graph.as_ref().filter(|_| suits_a_graph(&state.table[rows.clone()])) {
+    pub(super) fn nearest_rows(
+        &self,
+        state: &State,
+        query: Vector<'_>,
+        count: usize,
+        exact: bool,
+    ) -> Vec<(usize, f32)> {
+        let in_segment = |number: usize| {
+            let mut best = Best::new(count, f32::MIN);
+            let rows = self.segment(number).start..self.segment(number).end.min(state.table.len());
+            let graph = state.graphs.get(number).and_then(Option::as_ref);
+            match graph.filter(|_| !exact && suits_a_graph(&state.table[rows.clone()])) {
                 Some(graph) => graph.search(&state.vectors, rows.start, query, &mut best),
                 None => state.vectors.scan(rows, query, &mut best),
             }
+            best
+        };
+        if state.graphs.is_empty() {
+            return in_segment(0).finish();
         }
-        best.finish()
+        // The last is the tail.
+        let segments = (0..state.graphs.len() + 1).into_par_iter().map(in_segment);
+        segments.reduce(|| Best::new(count, f32::MIN), Best::merge).finish()
     }
 
     fn next_to_seal(&self, state: &State) -> Option<usize> {

@@ -31,18 +31,26 @@ impl ProjectIndex {
     pub fn gather(&self, ask: &Ask, vector: Option<&[f32]>, limit: usize) -> (Vec<Evidence>, Background) {
         let state = &*self.state.read();
         let table = &state.table;
-        let matches = state.keywords.search(&ask.terms, table.len());
         let query = vector.map(Vectors::of);
         let query = query.as_ref().map(|query| query.get(0));
-
         let count = CANDIDATES.max(limit.saturating_mul(2));
-        let mut by_terms = Best::new(count.saturating_mul(DEPTH));
-        for (row, &score) in matches.scores.iter().enumerate().rev().filter(|(_, score)| **score > 0.0) {
-            by_terms.offer(row, score);
-        }
-        let by_meaning = query.map(|query| self.nearest_rows(state, query, count.saturating_mul(DEPTH)));
+        let depth = count.saturating_mul(DEPTH);
+        let by_terms = || {
+            let (matches, mut best) = (state.keywords.search(&ask.terms, table.len()), Best::new(depth, 0.0));
+            matches.scores.iter().enumerate().rev().for_each(|(row, &score)| best.offer(row, score));
+            (matches, best.finish())
+        };
+        let by_meaning =
+            || query.map(|query| self.nearest_rows(state, query, depth, false)).unwrap_or_default();
+        // In a small project, waking other threads takes longer than both searches.
+        let ((matches, by_terms), by_meaning) = if state.graphs.is_empty() {
+            (by_terms(), by_meaning())
+        } else {
+            rayon::join(by_terms, by_meaning)
+        };
+
         let mut memories = Vec::new();
-        for rows in [by_terms.finish(), by_meaning.unwrap_or_default()] {
+        for rows in [by_terms, by_meaning] {
             let found = varied(state, &rows, count, limit);
             for (memory, direction) in
                 found.iter().take(WITH_NEIGHBOURS).flat_map(|it| [(it, Earlier), (it, Later)])

@@ -1,7 +1,7 @@
 //! One project's caches: its passages, their terms and their vectors.
 //!
 //! On disk, the project's folder holds `passages`, a `terms-N` for each chunk, and a folder for each model with
-//! `vectors`, a `graph-N` for each sealed segment, and `settled`.
+//! `vectors`, a `graph-FROM-TO` for each sealed segment, and `settled`.
 
 mod embedding;
 mod evidence;

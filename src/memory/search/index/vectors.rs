@@ -120,8 +120,14 @@ pub struct Best {
 }
 
 impl Best {
-    pub fn new(count: usize) -> Self {
-        Self { found: Vec::new(), count: count.max(1), floor: f32::MIN }
+    /// Takes only scores above `floor`.
+    pub fn new(count: usize, floor: f32) -> Self {
+        Self { found: Vec::new(), count: count.max(1), floor }
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
+        self.found.extend(other.found);
+        self
     }
 
     #[inline]
