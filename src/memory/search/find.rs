@@ -43,6 +43,11 @@ const QUESTION_TOKENS: usize = 40;
 /// How many candidates past the limit are read, for repeats and updates to be seen.
 const SPARE_CANDIDATES: usize = 20;
 
+struct Prepared {
+    indexes: Vec<Arc<ProjectIndex>>,
+    embedder: Option<Arc<Embedder>>,
+}
+
 impl Engine {
     pub fn find(&self, query: &Query<'_>) -> io::Result<Vec<Hit>> {
         let (whole, question) = Ask::read(query.text, query.time);
@@ -50,7 +55,7 @@ impl Engine {
             return Ok(Vec::new());
         }
         let _searching = Searching::start(&self.searches);
-        let (indexes, embedder) =
+        let Prepared { indexes, embedder } =
             self.prepare(query.projects, if query.for_injection { &PROMPT } else { &PERSON })?;
         let answer = |ask, tokens| self.answer(query, ask, tokens, &indexes, embedder.as_deref());
 
@@ -71,7 +76,7 @@ impl Engine {
         limit: usize,
     ) -> io::Result<Vec<(Memory, f32)>> {
         let _searching = Searching::start(&self.searches);
-        let (indexes, embedder) = self.prepare(projects, &PERSON)?;
+        let Prepared { indexes, embedder } = self.prepare(projects, &PERSON)?;
         if indexes.is_empty() {
             return Ok(Vec::new());
         }
@@ -92,11 +97,7 @@ impl Engine {
     }
 
     /// Opens the projects that have memories, and makes the latest of these findable.
-    fn prepare(
-        &self,
-        projects: &[ProjectNumber],
-        patience: &Patience,
-    ) -> io::Result<(Vec<Arc<ProjectIndex>>, Option<Arc<Embedder>>)> {
+    fn prepare(&self, projects: &[ProjectNumber], patience: &Patience) -> io::Result<Prepared> {
         let (source, start) = (&*self.source, Instant::now());
         let projects = projects.iter().filter(|&&project| source.last_serial(project) > 0);
         let indexes: Vec<_> = projects.map(|&project| self.project(project)).collect();
@@ -125,7 +126,7 @@ impl Engine {
                 }
             }
         }
-        Ok((indexes, embedder))
+        Ok(Prepared { indexes, embedder })
     }
 
     fn answer(

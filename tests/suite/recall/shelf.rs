@@ -79,7 +79,7 @@ impl Shelf {
     }
 
     pub fn close(&mut self) {
-        self.search.take().map(Search::close);
+        self.search = None;
     }
 
     pub fn search(&self) -> &Search {
