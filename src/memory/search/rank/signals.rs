@@ -73,7 +73,7 @@ impl<'a> Scorer<'a> {
             ("meaning of the best passage", 4.5, passage * brief),
             ("meaning of the opening", 3.4, opening * long),
             ("meaning of the whole", 5.4, whole + brief * (passage - whole).max(0.0) / 2.0),
-            ("meaning of the turn before", 2.9, earlier * brief),
+            ("meaning of its context", 2.9, earlier * brief),
             ("keywords", 0.5, it.bm25 * brief),
             ("keywords, against the best match", 7.0, it.bm25 / self.best_bm25 * long),
             ("nearly all keywords", 1.5, self.nearly_all_terms(it)),
