@@ -115,7 +115,10 @@ fn statement_length(rest: &str) -> Option<usize> {
         let clause = head(rest, 64).split(['\n', ',']).next()?;
         return [" is ", ": "].into_iter().find_map(|verb| Some(clause.find(verb)? + verb.len()));
     }
-    ["is: ", "is ", "was ", "to "].into_iter().find(|verb| starts_with_any_case(rest, verb)).map(str::len)
+    ["is: ", "is now ", "is still ", "is just ", "is set to ", "is ", "was ", "to "]
+        .into_iter()
+        .find(|verb| starts_with_any_case(rest, verb))
+        .map(str::len)
 }
 
 fn after_quote(text: &str, at: usize) -> usize {

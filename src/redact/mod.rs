@@ -11,6 +11,8 @@ mod commands;
 mod headers;
 mod named;
 mod names;
+mod piped;
+mod prose;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -56,11 +58,15 @@ fn find_secrets(text: &str) -> Vec<Span> {
 fn find_after_words(text: &str, secrets: &mut Vec<Span>) {
     let bytes = text.as_bytes();
     let mut command = commands::Command::default();
+    let mut pipeline = piped::Pipeline::default();
     let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
         if !is_word(byte) {
             if matches!(byte, b'\n' | b';' | b'|') {
                 command = commands::Command::default();
+            }
+            if matches!(byte, b'\n' | b';') && !text[..at].ends_with('|') {
+                pipeline = piped::Pipeline::default();
             }
             at += match &bytes[at..] {
                 [b'\\', b'\r', b'\n', ..] => 3,
@@ -70,6 +76,7 @@ fn find_after_words(text: &str, secrets: &mut Vec<Span>) {
             continue;
         }
         let word = at..run_end(text, at, is_word);
+        secrets.extend(pipeline.secret_at(text, &word));
         let secret = command
             .secret_after(text, &word)
             .or_else(|| headers::secret_after(text, &word))

@@ -6,7 +6,7 @@ use super::{
     assignment::{Assignment, Form},
     code, is_one_of,
     names::{self, Secrecy},
-    starts_with_any_case,
+    prose, starts_with_any_case,
     value::{self, Value},
 };
 
@@ -31,10 +31,20 @@ pub fn secret_after(text: &str, word: &Span) -> Option<Span> {
         (_, None) if code::is_expression(value.judged) => false,
         (Secrecy::Possible, _) => form != Form::Mention && is_generated(name, value.judged),
         (Secrecy::Likely, _) => is_token(form, &value),
+        (Secrecy::Sure, _) if is_stated_password(text, word, form, &value) => true,
         (Secrecy::Sure, Some(quote)) => is_secret_string(name, form, quote, value.judged),
         (Secrecy::Sure, None) => is_secret_word(text, word, form, &value),
     };
     is_secret.then(|| value.span(text))
+}
+
+fn is_stated_password(text: &str, name: &Span, form: Form, value: &Value<'_>) -> bool {
+    let word = value.judged;
+    let is_code = word.contains(['.', '_', '=', '/']) && code::is_name(&word.replace(['=', '/'], ""));
+    matches!(form, Form::Statement | Form::Mention)
+        && !is_code
+        && !describes_secret(word)
+        && prose::states_password(text, name, value)
 }
 
 fn is_generated(name: &str, value: &str) -> bool {

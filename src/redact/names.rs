@@ -21,7 +21,7 @@ pub fn secrecy(name: &str) -> Option<Secrecy> {
     let qualifier = name[..name.len() - last.len()].trim_matches(['_', '-']);
     let before = last_part(qualifier);
     let is = |word: &str| last.eq_ignore_ascii_case(word);
-    if ["password", "passwd", "passphrase", "secret", "apikey"].iter().any(|end| ends_with(last, end)) {
+    if is_password(last) || ends_with(last, "secret") || ends_with(last, "apikey") {
         Some(Secrecy::Sure)
     } else if ends_with(last, "token") {
         let is_credential = name == "--token"
@@ -44,6 +44,11 @@ pub fn secrecy(name: &str) -> Option<Secrecy> {
         // `API_KEY_PROD`, `secret_key_base`
         (secrecy(qualifier) == Some(Secrecy::Sure)).then_some(Secrecy::Possible)
     }
+}
+
+/// Whether people choose such a secret themselves, so that it may be a plain word.
+pub fn is_password(name: &str) -> bool {
+    ["password", "passwd", "passphrase"].iter().any(|end| ends_with(name, end))
 }
 
 /// Whether it is written as environment variables are.

@@ -48,6 +48,21 @@ set DB_PASSWORD: § for staging
 curl -H 'X-Api-Key: §' https://example.com
 curl -H "Authorization: Bearer §" https://example.com
 {"Authorization": "Basic §"}
+my password is §
+The staging password is §, keep it safe.
+the db password is § and the user is dev
+The password for the staging host is §.
+the password is `§`
+the passphrase is now §
+I changed the admin password to §.
+log in with password §
+use user dev and password § for that
+echo § | docker login -u dev --password-stdin
+echo -n "§"|helm registry login example.com --password-stdin
+printf '%s\n' '§' | gh auth login --with-token
+echo '§' | sudo -S apt-get update
+echo § | gh secret set DEPLOY
+docker login --password-stdin -u dev <<< "§"
 "#;
 
 /// These need a secret that is no plain word.
@@ -134,6 +149,20 @@ Authorization: Bearer tokens are checked first
 Set the cookie: it expires in a day
 The password is wrong, and the token is expired.
 The password is base64-encoded.
+The password is hashed, and the old password was too short.
+The password is stored in the vault.
+The password is case-sensitive.
+Check that the password is correct.
+If the password is garbage, refuse it.
+The password is in the vault.
+The password is `settings.db_password`.
+Send the password to support.
+Sign in with password authentication.
+Add username and password fields.
+echo "$TOKEN" | docker login --password-stdin
+echo done; cat key.txt | docker login --password-stdin
+echo start && sudo -S true
+echo root | grep -f - /etc/passwd
 Reset password: users get a link by mail
 the secret: nobody reads the logs
 Unexpected token: identifier
@@ -258,6 +287,8 @@ fn repeated_openings_are_passed_quickly() {
         "-----END PRIVATE KEY-----",
         "mysql -p$A",
         "secret_",
+        "echo a|sudo -S ",
+        "passwd <<<",
     ] {
         let text = opening.repeat(100_000 / opening.len());
         assert!(redact(&text).len() <= 3 * text.len());
