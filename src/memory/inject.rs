@@ -8,14 +8,14 @@ use super::{
     Core, block,
     capture::error_of_run,
     search::Query,
-    store::{self, Logged, Reply, Session, SessionKey, Transaction},
+    store::{self, Damage, Logged, Reply, Session, SessionKey, Transaction},
 };
 use crate::{
     config::Config,
     digest::digest,
     protocol::{
         CommandRun, Explanation, GLOBAL, Hit, InjectedMemory, Injection, Memory, MemoryId, Observation,
-        ProjectNumber, Reach, Step,
+        Outcome, ProjectNumber, Reach, Step,
     },
     text::{head, one_line},
 };
@@ -115,6 +115,34 @@ impl Core {
         transaction.log_injection(project, &logged(session, hits, observation), block.len())?;
         reply.outcome.control.context = Some(block);
         Ok(reply)
+    }
+
+    /// Answers an observation that came before. A spooled copy, which asks for no context, shows that its
+    /// sender gave up on the reply, so what was in that may be given again.
+    pub(super) fn repeat(
+        &self,
+        mut transaction: Transaction<'_>,
+        key: SessionKey,
+        reply: Reply,
+        observation: &Observation,
+    ) -> store::Result<Outcome> {
+        if observation.context_limit > 0 || reply == Reply::default() {
+            return Ok(reply.outcome);
+        }
+        transaction.withdraw_reply(key, observation.id, &reply);
+        if let Some(mut session) = self.store.session(key)? {
+            session.taught.retain(|lesson| !reply.quoted.contains(lesson));
+            transaction.put_session(key, &session)?;
+        }
+        if let Some(damage) =
+            self.store.damage()?.filter(|damage| reply.outcome.notices.contains(&damage.report))
+        {
+            transaction.put_damage(&Damage { told: false, ..damage })?;
+        }
+        transaction.scrub_injections(None, |Logged { injection, .. }| {
+            injection.time == observation.time && injection.session == observation.session
+        })?;
+        self.commit(transaction).map(|()| Outcome::default())
     }
 
     /// The newest lesson for each error.

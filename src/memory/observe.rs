@@ -27,7 +27,7 @@ impl Core {
         check_size(size(observation))?;
         let key = self.session_key(&mut view, observation)?;
         if let Some(reply) = self.store.reply(key, observation.id)? {
-            return Ok(reply.outcome);
+            return Ok(self.repeat(self.store.begin(), key, reply, observation)?);
         }
         // The search is the slow part, so it runs before other writers are kept out.
         let hits = match observation.context_limit {
@@ -43,7 +43,7 @@ impl Core {
 
         let mut transaction = self.store.begin();
         if let Some(reply) = self.store.reply(key, observation.id)? {
-            return Ok(reply.outcome);
+            return Ok(self.repeat(transaction, key, reply, observation)?);
         }
         let mut session = self.session(key, &view, observation)?;
         self.record(&mut transaction, key, &mut session, observation)?;

@@ -35,6 +35,7 @@ pub use self::{
     lookup::{Filter, Position},
     open::Folders,
     registry::{Entry, GLOBAL_NAME},
+    salvage::Damage,
     sessions::{Reply, Session, SessionKey},
     transaction::Transaction,
 };

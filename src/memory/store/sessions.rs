@@ -122,6 +122,12 @@ impl Transaction<'_> {
         self.put(key, reply)
     }
 
+    /// Blanks a reply that never reached its session, and counts its memories as unseen again.
+    pub fn withdraw_reply(&mut self, session: SessionKey, id: MemoryId, reply: &Reply) {
+        self.set(Table::Reply.key(&[&session.0, &id.0]), Some(Vec::new()));
+        reply.quoted.iter().for_each(|memory| self.delete(Table::Seen.key(&[&session.0, &memory.0])));
+    }
+
     /// Drops the session's turn in progress, so that neither its answer nor an import completes it.
     pub fn forget_open_turn(&mut self, key: SessionKey, mut session: Session) -> Result<()> {
         if let Some(turn) = session.recorder.discard() {

@@ -194,3 +194,17 @@ fn an_answer_joins_the_last_turn_only_after_the_agent_woke_its_model() {
     let whole = "Why is the nightly job slow?\n\nI started a profile in the background.\n\nThe index on orders is missing.";
     assert_eq!(turns, [whole]);
 }
+
+#[test]
+fn a_context_that_came_too_late_is_given_again() {
+    let sandbox = Sandbox::new();
+    let open = Open::new(&sandbox);
+    let note = Remember { text: FACT.into(), pinned: true, ..Remember::default() };
+    open.ask::<Memory>(Operation::Remember(note)).unwrap();
+    let late = prompt("one", "first");
+    assert!(open.observe(&late).unwrap().contains("libvips"));
+    assert_eq!(open.observe(&Observation { context_limit: 0, ..late }), None);
+    assert!(open.ask::<Vec<Injection>>(Operation::Injections { limit: 9 }).unwrap().is_empty());
+    assert!(open.observe(&prompt("one", "second")).unwrap().contains("libvips"));
+    assert_eq!(open.observe(&prompt("one", "third")), None);
+}
