@@ -69,7 +69,7 @@ impl Host {
         job.launches.iter().zip(outcomes).map(report).collect()
     }
 
-    /// Ends the children that are idle or no longer configured. The owner calls this twice a second.
+    /// Ends the children that are idle or no longer configured. Call it every second or so.
     pub fn tidy(&self, configured: &[Hook]) {
         let mut state = self.state.lock();
         // A running job holds its child too. The last to let go shuts it down.
@@ -109,6 +109,7 @@ impl Host {
             return Ok((child.clone(), runtime));
         }
         let child = Arc::new(Child::new(launch.clone(), self.asker.clone())?);
+        state.children.retain(|child| !launch.outdates(&child.launch));
         state.children.push(child.clone());
         Ok((child, runtime))
     }

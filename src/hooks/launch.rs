@@ -4,6 +4,7 @@ use std::{
     ffi::OsString,
     fs::File,
     io::Read,
+    os::unix::fs::MetadataExt,
     path::{self, Path, PathBuf},
     process::Command,
 };
@@ -24,6 +25,9 @@ const SYSTEM_PATH: &str = "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/s
 /// The folders that say whose installation this is, so that a hook that runs `tenter` finds the same one.
 const FOLDER_VARIABLES: [&str; 3] = ["HOME", "TENTER_HOME", "TENTER_MODEL_DIR"];
 
+/// Tell a script among the arguments from a file that the hook may write, such as its log.
+const SCRIPT_EXTENSIONS: [&str; 11] = ["py", "js", "mjs", "cjs", "ts", "mts", "sh", "rb", "pl", "php", "lua"];
+
 /// How to start a hook, worked out by the process that got the event. Equal launches share a child.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Launch {
@@ -36,6 +40,9 @@ pub struct Launch {
     /// What the program's `#!` line asks `env` for, which may be a version manager's.
     interpreter: Option<PathBuf>,
     folder_variables: BTreeMap<String, PathBuf>,
+    /// When the program and its script were last written, so that an edit gets a new child.
+    #[serde(default)]
+    written: Vec<(i64, i64)>,
 }
 
 /// The hooks that can't be started from `folder`, each with its remedy. For `doctor`.
@@ -59,11 +66,20 @@ impl Launch {
             program: None,
             interpreter: None,
             folder_variables,
+            written: Vec::new(),
         };
         launch.program = hook.command.first().and_then(|name| launch.find(name));
         launch.interpreter =
             launch.program.as_deref().and_then(interpreter_name).and_then(|name| launch.find(&name));
+        let files = launch.program.iter().cloned().chain(launch.script());
+        launch.written =
+            files.flat_map(|file| file.metadata()).map(|file| (file.mtime(), file.mtime_nsec())).collect();
         launch
+    }
+
+    /// Whether `other` is this launch from before an edit.
+    pub fn outdates(&self, other: &Self) -> bool {
+        self.written != other.written && *other == Self { written: other.written.clone(), ..self.clone() }
     }
 
     pub fn command(&self) -> Result<Command, String> {
@@ -84,6 +100,13 @@ impl Launch {
         }
         command.envs(&self.hook.env);
         Ok(command)
+    }
+
+    fn script(&self) -> Option<PathBuf> {
+        let is_script = |word: &&String| {
+            word.rsplit_once('.').is_some_and(|(_, extension)| SCRIPT_EXTENSIONS.contains(&extension))
+        };
+        Some(self.folder.join(self.expand_home(self.hook.command.iter().find(is_script)?)))
     }
 
     /// The program's folders, and then the usual ones.

@@ -12,6 +12,9 @@ use crate::{
 /// How much of each end of a long error is shown. A traceback says the most at its end.
 const ERROR_END_BYTES: usize = 160;
 
+/// More of a context or reason than any agent takes. All reports travel in one frame, which no hook may fill.
+const MAX_TEXT_BYTES: usize = 256 * 1024;
+
 /// What one hook said, or what its `on_failure` says for it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Report {
@@ -27,8 +30,10 @@ impl Report {
         if !is_tool_call {
             control = Control { context: control.context, ..Control::default() };
         }
-        control.context.take_if(|context| context.trim().is_empty());
-        control.reason.take_if(|reason| reason.trim().is_empty());
+        for field in [&mut control.context, &mut control.reason] {
+            let said = field.take().filter(|said| !said.trim().is_empty());
+            *field = said.map(|said| text::head(&said, MAX_TEXT_BYTES).to_owned());
+        }
         // Codex runs a call that is refused with no reason.
         if control.cancel || control.review {
             control.reason.get_or_insert_with(|| format!("The hook `{hook}` objects to this call."));

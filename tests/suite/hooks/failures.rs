@@ -56,3 +56,14 @@ fn on_failure_decides_what_becomes_of_the_call() {
         assert!(control["reason"].as_str().unwrap().contains("no-such-program was not found"), "{control}");
     }
 }
+
+#[test]
+fn huge_contexts_do_not_cost_another_hook_its_say() {
+    let sandbox = hosting("");
+    let huge = |letter| {
+        let script = format!("import json; print(json.dumps(dict(context='{letter}' * 9_000_000)))");
+        entry(&["python3", "-c", &script], &format!("mode = 'oneshot'\n{PATIENT}"))
+    };
+    sandbox.configure(&[huge('a'), huge('b'), entry(&["python3", HOOK], PATIENT)].concat());
+    assert_eq!([child_pid(&sandbox)], deliveries(&sandbox)[..]);
+}
