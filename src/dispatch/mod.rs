@@ -1,5 +1,6 @@
 //! One event in, one outcome out: asks the guard, memory and the hosted hooks, and merges what they say.
 
+mod gap;
 mod merge;
 
 use std::{
@@ -10,6 +11,7 @@ use std::{
 
 use parking_lot::Mutex;
 
+use self::gap::Gap;
 pub use crate::agents::install::Part;
 use crate::{
     access::{self, Access},
@@ -18,7 +20,7 @@ use crate::{
     digest::{digest, random_id},
     guard::Guard,
     hooks::{Host, Job, Report},
-    link::Link,
+    link::{Fault, Link},
     memory::capture,
     notices,
     owner::public_request,
@@ -34,6 +36,8 @@ pub const MEMORY_WAIT: Duration = Duration::from_millis(1200);
 
 /// How often a long-lived process tells `doctor` that its agent's hooks fire.
 const HEARD_EVERY: Duration = Duration::from_secs(60);
+
+const TIDY_EVERY: Duration = Duration::from_secs(1);
 
 /// How an event came.
 #[derive(Debug, Clone, Copy)]
@@ -127,6 +131,12 @@ impl Dispatcher {
         self.link.send(public_request(&self.home, &self.config(), call, Some(Agent::Cline))?)
     }
 
+    /// Ends the hosted hooks of this process that are idle or no longer configured, and says when to call again.
+    pub fn tidy_own_hooks(&self) -> Option<Instant> {
+        self.own_hooks.get()?.tidy(&self.config().hooks);
+        Some(Instant::now() + TIDY_EVERY)
+    }
+
     /// Ends any hosted hooks that this process had to run itself.
     pub fn end_own_hooks(&self) {
         self.own_hooks.get().inspect(|hooks| hooks.shut_down());
@@ -144,8 +154,14 @@ impl Dispatcher {
             return Outcome::default();
         }
         let (project, access) = self.place(config, event);
-        if access != Access::On && matches!(event.kind, EventKind::Prompt(_)) {
-            access::leave_out(&self.home, event.agent, &event.session);
+        let gap = Gap::of(&self.home, event);
+        match event.kind {
+            EventKind::Prompt(_) if access != Access::On => {
+                access::leave_out(&self.home, event.agent, &event.session);
+                gap.open();
+            }
+            EventKind::Prompt(_) | EventKind::SessionEnd if !event.subagent => gap.close(),
+            _ => {}
         }
         let Some(step) = (access != Access::Off).then(|| capture::step(event)).flatten() else {
             return Outcome::default();
@@ -156,7 +172,7 @@ impl Dispatcher {
             agent: event.agent,
             session: event.session.clone(),
             time: event.time,
-            record: access == Access::On,
+            record: access == Access::On && !gap.is_open(),
             context_limit: delivery.abilities.context_limit,
             step,
         };
@@ -166,7 +182,10 @@ impl Dispatcher {
             self.link.announce(observation, scope, deadline);
             return outcome;
         }
-        self.link.observe(observation, scope, deadline).unwrap_or_else(|refusal| {
+        self.link.observe(observation, scope, deadline).unwrap_or_else(|Fault { refusal, is_spooled }| {
+            if !is_spooled && matches!(event.kind, EventKind::Prompt(_)) {
+                gap.open();
+            }
             // The wording varies with the step that failed, so only a full spool counts as a second fault.
             let key = format!("memory {:?} {}", refusal.code, refusal.error.contains("spool is full"));
             self.warn(&mut outcome, event, &key, &format!("{refusal}. See `tenter doctor`."));
@@ -177,9 +196,7 @@ impl Dispatcher {
     fn run_hooks(&self, job: Job) -> Vec<Report> {
         self.link.run_hooks(&job).unwrap_or_else(|| {
             let link = self.link.clone();
-            let hooks = self.own_hooks.get_or_init(|| Host::new(Arc::new(move |request| link.send(request))));
-            hooks.tidy(&self.config().hooks);
-            hooks.run(job)
+            self.own_hooks.get_or_init(|| Host::new(Arc::new(move |request| link.send(request)))).run(job)
         })
     }
 

@@ -13,11 +13,7 @@ use std::{
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use signal_hook::{
-    consts::{SIGINT, SIGTERM, SIGTSTP},
-    iterator::Signals,
-    low_level,
-};
+use signal_hook::consts::{SIGINT, SIGTERM};
 use tokio::{
     net::{TcpListener, TcpSocket, TcpStream},
     runtime::{self, Runtime},
@@ -29,8 +25,7 @@ use tokio::{
 
 use super::exchange::{Handler, Incoming, Rejection};
 use crate::{
-    link::Link,
-    owner::Ending,
+    link::{EndSignals, Link},
     protocol::{Code, Refusal},
 };
 
@@ -64,7 +59,7 @@ pub fn listen_address(text: &str) -> Result<SocketAddr, String> {
 pub struct Server {
     pub address: SocketAddr,
     listener: TcpListener,
-    signals: Signals,
+    signals: EndSignals,
     runtime: Runtime,
 }
 
@@ -72,7 +67,7 @@ impl Server {
     pub fn bind(address: SocketAddr) -> io::Result<Self> {
         let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
         setrlimit(Resource::RLIMIT_NOFILE, soft.max(OPEN_FILES.min(hard)), hard)?;
-        let signals = Signals::new([SIGTERM, SIGINT, SIGTSTP])?;
+        let signals = EndSignals::catch(&[SIGTERM, SIGINT])?;
         let runtime = runtime::Builder::new_current_thread()
             .enable_all()
             .max_blocking_threads(MAX_CONNECTIONS as usize)
@@ -92,10 +87,7 @@ impl Server {
         let (stop, stopping) = watch::channel(false);
         let link = link.clone();
         thread::spawn(move || {
-            for signal in signals.forever().take_while(|&signal| signal == SIGTSTP) {
-                // A suspended owner would stall the sessions on this machine.
-                let _ = link.give_up_role(Ending::Yield, || low_level::emulate_default_handler(signal));
-            }
+            signals.wait(&link);
             link.cut_off(Instant::now() + FINISH_WAIT * 3 / 4);
             stop.send_replace(true);
         });

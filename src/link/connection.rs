@@ -17,6 +17,9 @@ use crate::{
     readiness::{readable, writable},
 };
 
+/// Unread answers fill the socket, and the owner then stops reading. This many fit on any system.
+const MOST_UNANSWERED: u64 = 16;
+
 /// Why a request has no answer.
 #[derive(Debug)]
 pub enum Failure {
@@ -33,6 +36,7 @@ pub struct Connection {
     splitter: LineSplitter,
     unread: VecDeque<Line>,
     sent: u64,
+    answered: u64,
 }
 
 impl Connection {
@@ -40,7 +44,7 @@ impl Connection {
     pub fn open(home: &Home, may_replace: bool, deadline: &Deadline) -> Result<Self, Failure> {
         let stream = socket::connect(home).map_err(|_| Failure::NotTaken)?;
         let mut connection =
-            Self { stream, splitter: LineSplitter::default(), unread: VecDeque::new(), sent: 0 };
+            Self { stream, splitter: LineSplitter::default(), unread: VecDeque::new(), sent: 0, answered: 0 };
         let params = json!({ "protocol": PROTOCOL, "build": may_replace.then(this_build) });
         match connection.call(&json!({ "op": "hello", "params": params }), deadline) {
             Ok(Ok(_)) => Ok(connection),
@@ -51,12 +55,13 @@ impl Connection {
 
     /// Sends an object with `op` and `params`, and waits for its answer.
     pub fn call(&mut self, request: &impl Serialize, deadline: &Deadline) -> Result<Answer, Failure> {
-        self.post(request, deadline)?;
+        self.write(request, deadline)?;
         let id = self.sent.to_string();
         loop {
             let line = self.read_line(deadline).map_err(|_| Failure::Lost)?;
             match Frame::parse(&line) {
                 Ok(Frame::Reply(reply)) if reply.id.as_ref().is_some_and(|theirs| theirs.as_json() == id) => {
+                    self.answered = self.sent;
                     return match reply.outcome {
                         Err(refusal) if refusal.code == Code::ShuttingDown => Err(Failure::NotTaken),
                         answer => Ok(answer),
@@ -64,13 +69,31 @@ impl Connection {
                 }
                 // The answer to something that was only posted.
                 Ok(_) => {}
-                Err(bad) => return Err(Failure::Refused(bad.refusal)),
+                Err(bad) => return Ok(Err(bad.refusal)),
             }
         }
     }
 
     /// Sends a request without waiting for its answer. The owner still takes it before the next one.
     pub fn post(&mut self, request: &impl Serialize, deadline: &Deadline) -> Result<(), Failure> {
+        if self.sent - self.answered < MOST_UNANSWERED {
+            self.write(request, deadline)
+        } else {
+            self.call(request, deadline).map(drop)
+        }
+    }
+
+    /// Fails if the owner has frozen or begun to leave since it last answered.
+    pub fn check_awake(&mut self, deadline: &Deadline) -> Result<(), Failure> {
+        self.call(&json!({ "op": "ping" }), deadline).map(drop).map_err(|_| Failure::NotTaken)
+    }
+
+    /// Returns whether the owner closed the connection before the deadline.
+    pub fn wait_for_end(mut self, deadline: &Deadline) -> bool {
+        self.read_line(deadline).is_err_and(|error| error.kind() != ErrorKind::TimedOut)
+    }
+
+    fn write(&mut self, request: &impl Serialize, deadline: &Deadline) -> Result<(), Failure> {
         #[derive(Serialize)]
         struct WithId<T> {
             id: u64,
@@ -84,11 +107,6 @@ impl Connection {
             return Err(Failure::Refused(Refusal::new(Code::TooLarge, error)));
         }
         self.write_all(&line, deadline).map_err(|_| Failure::NotTaken)
-    }
-
-    /// Returns whether the owner closed the connection before the deadline.
-    pub fn wait_for_end(mut self, deadline: &Deadline) -> bool {
-        self.read_line(deadline).is_err_and(|error| error.kind() != ErrorKind::TimedOut)
     }
 
     fn write_all(&mut self, mut bytes: &[u8], deadline: &Deadline) -> io::Result<()> {

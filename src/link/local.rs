@@ -25,7 +25,9 @@ const FIRST_PAUSE: Duration = Duration::from_micros(500);
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 /// How long a patient caller waits for a `hello`, which any owner that runs answers at once.
 const GREETING_WAIT: Duration = Duration::from_secs(5);
-/// The same for hosted hooks, which the caller can run itself; and the margin on top of their timeout.
+/// The same for a caller that has a way round the owner, or has seen it stall.
+const SHORT_WAIT: Duration = Duration::from_millis(300);
+/// How much longer than their timeout the owner may take to report on hosted hooks.
 const HOOK_MARGIN: Duration = Duration::from_millis(300);
 /// An owner that dies each time that it starts must not be started for ever.
 const MOST_STARTS: usize = 8;
@@ -66,11 +68,17 @@ impl Local {
         if self.is_stalled() {
             return Err(self.explain(Failure::NotTaken));
         }
-        let answer = self.send(request, deadline);
-        if answer.is_err() {
-            self.mark_if_late(deadline);
+        self.send(request, deadline).inspect_err(|_| self.mark_if_late(deadline))
+    }
+
+    /// Like `send`, but after one wait in vain the owner must first show that it runs.
+    pub fn send_unless_frozen(&self, request: &Request, deadline: &Deadline) -> Answer {
+        if self.is_stalled() {
+            let soon = deadline.capped(SHORT_WAIT);
+            self.attempt(&soon, false, |connection| connection.check_awake(&soon))
+                .map_err(|failure| self.explain(failure))?;
         }
-        answer
+        self.send(request, deadline).inspect_err(|_| self.mark_if_late(deadline))
     }
 
     pub fn post(&self, request: &Request, deadline: &Deadline) {
@@ -86,9 +94,14 @@ impl Local {
             return None;
         }
         let request = json!({ "op": "run_hooks", "params": job });
-        let to_connect = cutoff.or_at(Instant::now() + HOOK_MARGIN);
+        let to_connect = cutoff.or_at(Instant::now() + SHORT_WAIT);
         let to_answer = || cutoff.or_at(Instant::now() + job.timeout() + HOOK_MARGIN);
-        match self.attempt(&to_connect, false, |connection| connection.call(&request, &to_answer())) {
+        let run = |connection: &mut Connection| {
+            // A job is never sent twice, so one that a frozen owner got could not be run here instead.
+            connection.check_awake(&to_connect)?;
+            connection.call(&request, &to_answer())
+        };
+        match self.attempt(&to_connect, false, run) {
             Ok(answer) => Some(read_answer(answer).unwrap_or_else(|refusal| job.failed(&refusal.error))),
             Err(failure) => {
                 self.mark_if_late(&to_connect);

@@ -4,6 +4,7 @@ mod connection;
 mod deadline;
 pub mod http;
 mod local;
+mod signals;
 
 use std::{
     sync::Arc,
@@ -13,6 +14,7 @@ use std::{
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
+pub use self::signals::EndSignals;
 use self::{
     deadline::Cutoff,
     http::Gateway,
@@ -35,6 +37,14 @@ use crate::{
 
 /// An agent's next events wait behind its operation. A recall may spend 4 s on an index that is catching up.
 const AGENT_PATIENCE: Duration = Duration::from_secs(5);
+
+/// A fault in observing that the user should hear of.
+#[derive(Debug)]
+pub struct Fault {
+    pub refusal: Refusal,
+    /// Whether the step waits in the spool. If not, it is lost.
+    pub is_spooled: bool,
+}
 
 /// Reaches a gateway, or else the owner, and finds or starts another when that one goes. Many threads may
 /// share it.
@@ -89,10 +99,11 @@ impl Link {
             Operation::Import { .. } => Duration::from_secs(300),
             _ => Duration::from_secs(10),
         };
-        let patience = if request.scope.author == Author::Agent { AGENT_PATIENCE } else { patience };
-        let deadline = self.cutoff.or_at(Instant::now() + patience);
+        let is_agent = request.scope.author == Author::Agent;
+        let deadline = self.cutoff.or_at(Instant::now() + if is_agent { AGENT_PATIENCE } else { patience });
         let answered = match &self.gateway {
             Some(gateway) => gateway.send(&mut request, &deadline),
+            None if is_agent => self.local.send_unless_frozen(&request, &deadline),
             None => self.local.send(&request, &deadline),
         };
         match (answered, &request.operation) {
@@ -110,30 +121,37 @@ impl Link {
         read_answer(self.send(request))
     }
 
-    /// Tells memory of an event by `deadline`, or spools it. An error is a fault that the user should hear of.
+    /// Tells memory of an event by `deadline`, or spools it.
     pub fn observe(
         &self,
         observation: Observation,
         scope: Scope,
         deadline: Instant,
-    ) -> Result<Outcome, Refusal> {
+    ) -> Result<Outcome, Fault> {
         let mut request = Request { operation: Operation::Observe(observation), scope };
         let deadline = self.cutoff.or_at(deadline);
         let answered = match &self.gateway {
             Some(gateway) => gateway.send_unless_stalled(&mut request, &deadline),
             None => self.local.send_unless_stalled(&request, &deadline),
         };
+        let lost = |refusal| Fault { refusal, is_spooled: false };
         let refusal = match answered {
-            Err(refusal) if may_succeed_later(&refusal) => refusal,
-            answer => return read_answer(answer),
+            // A token for another project is mended like a wrong one.
+            Err(refusal) if may_succeed_later(&refusal) || refusal.code == Code::Forbidden => refusal,
+            answer => return read_answer(answer).map_err(lost),
         };
         if let Operation::Observe(observation) = &mut request.operation {
             observation.context_limit = 0;
         }
-        if request.operation.writes() {
-            self.keep(&request, &refusal)?;
+        let is_spooled = request.operation.writes();
+        if is_spooled {
+            self.keep(&request, &refusal).map_err(lost)?;
         }
-        if refusal.code == Code::Unavailable { Ok(Outcome::default()) } else { Err(refusal) }
+        if refusal.code == Code::Unavailable {
+            Ok(Outcome::default())
+        } else {
+            Err(Fault { refusal, is_spooled })
+        }
     }
 
     /// Tells memory of an event that holds nothing to keep, without waiting for the store to open.

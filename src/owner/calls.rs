@@ -37,6 +37,7 @@ pub fn public_request(
 
 pub(super) fn carry_out(shared: &Shared, mut call: Call) -> Answer {
     match (&*call.op, call.scope.take()) {
+        ("ping", _) => answer(&serde_json::json!({})),
         ("status", _) => answer(&OwnerStatus {
             pid: process::id(),
             version: VERSION.to_owned(),

@@ -143,7 +143,8 @@ impl Connection {
             Err(bad) => return self.write(&Reply::from(bad)).map(|()| self.greeted),
         };
         // Watching the owner must not keep it alive.
-        let in_progress = shared.connections.begin(!matches!(&*call.op, "hello" | "status" | "stats"));
+        let in_progress =
+            shared.connections.begin(!matches!(&*call.op, "hello" | "ping" | "status" | "stats"));
         let outcome = match (&in_progress, &*call.op, self.greeted) {
             (None, ..) => Err(leaving()),
             (_, "hello", _) => self.greet(call),

@@ -77,7 +77,10 @@ impl Spool {
 
     /// Delivers all that waits, oldest first, and stops at the first write that must go on waiting.
     pub fn drain(&self, mut deliver: impl FnMut(Request) -> Answer) -> Result<(), Refusal> {
-        for entry in self.entries() {
+        // A listing is no snapshot: it may have a new answer, and miss its prompt. A second one has all that
+        // came before the end of the first.
+        let Some(newest) = self.entries().pop() else { return Ok(()) };
+        for entry in self.entries().into_iter().take_while(|entry| entry.place <= newest.place) {
             let Ok(content) = fs::read(&entry.path) else { continue };
             match serde_json::from_slice(&content).map(&mut deliver) {
                 Ok(Ok(_)) => {}

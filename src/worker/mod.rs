@@ -61,7 +61,8 @@ pub fn run(home: &Home, options: &Options) -> anyhow::Result<Infallible> {
     let mut may_offer_to_own = !options.no_own;
     let mut first_wait = Some(Instant::now() + FIRST_LINE_WAIT);
     loop {
-        let [has_input, is_stopping] = readable([stdin.as_fd(), stopping.as_fd()], first_wait.take());
+        let wake = first_wait.take().or_else(|| dispatcher.tidy_own_hooks());
+        let [has_input, is_stopping] = readable([stdin.as_fd(), stopping.as_fd()], wake);
         let mut lines = Vec::new();
         let mut is_last = is_stopping;
         if has_input {

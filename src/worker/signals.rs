@@ -8,13 +8,12 @@ use std::{
 };
 
 use signal_hook::{
-    consts::{SIGHUP, SIGINT, SIGTERM, SIGTSTP},
-    iterator::Signals,
+    consts::{SIGHUP, SIGINT, SIGTERM},
     low_level,
 };
 
 use super::{exit, queue::Queue};
-use crate::{dispatch::Dispatcher, owner::Ending};
+use crate::{dispatch::Dispatcher, link::EndSignals};
 
 /// After the grace period, how long a blocked stdout or a slow disk may still delay the exit.
 const LAST_RESORT: Duration = Duration::from_secs(2);
@@ -22,13 +21,9 @@ const LAST_RESORT: Duration = Duration::from_secs(2);
 /// Handles signals on a thread. The pipe that it returns ends when the worker should stop reading.
 pub fn watch(dispatcher: Arc<Dispatcher>, queue: Arc<Queue>) -> io::Result<PipeReader> {
     let (stopping, keep_reading) = io::pipe()?;
-    let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP, SIGTSTP])?;
+    let mut signals = EndSignals::catch(&[SIGTERM, SIGINT, SIGHUP])?;
     thread::Builder::new().name("signals".into()).spawn(move || {
-        for signal in signals.forever().take_while(|&signal| signal == SIGTSTP) {
-            // A suspended owner would stall every other session.
-            let _ =
-                dispatcher.link.give_up_role(Ending::Yield, || low_level::emulate_default_handler(signal));
-        }
+        signals.wait(&dispatcher.link);
         let grace = Duration::from_millis(dispatcher.config().worker.grace_ms);
         // The last quarter is for spooling what the owner has not taken by then.
         dispatcher.link.cut_off(Instant::now() + grace * 3 / 4);

@@ -15,6 +15,7 @@ use crate::{
     digest::digest,
     owner::{Stall, spool::Usage},
     protocol::{Answer, Code, Operation, Project, ProjectRef, Refusal, Request},
+    redact::redact,
 };
 
 /// After a hook has waited in vain, for how long the next ones only probe.
@@ -98,6 +99,10 @@ impl Gateway {
     fn prepare(&self, request: &mut Request) -> Result<(), Refusal> {
         if let Some(ProjectRef::Described(project)) = &mut request.scope.project {
             host::mark(project, self.host.get_or_init(|| host::id(&self.home)));
+        }
+        if let Operation::Recall(recall) = &mut request.operation {
+            // A query is never stored, so only one that leaves the machine needs this.
+            recall.query = redact(&recall.query).into_owned();
         }
         self.label.as_ref().map_or(Ok(()), |label| label.confine(&mut request.operation))
     }

@@ -1,4 +1,9 @@
-use std::{fs, io::Write, net::TcpListener, thread};
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+    thread,
+};
 
 use serde_json::{Value, json};
 
@@ -155,4 +160,18 @@ fn the_gateway_outlasts_stop_and_ends_on_sigterm() {
     assert!(gateway.end().success());
     assert_eq!(host.json(&["status"])["serving"], json!([]));
     assert_eq!(stored(&host), ["before", "after"]);
+}
+
+#[test]
+fn a_query_leaves_the_client_without_its_secrets() {
+    let gateway = TcpListener::bind("127.0.0.1:0").unwrap();
+    let client = Client::new(&format!("http://{}", gateway.local_addr().unwrap()), "any");
+    let body = thread::spawn(move || {
+        let (stream, _) = gateway.accept().unwrap();
+        BufReader::new(stream).lines().map(Result::unwrap).find(|line| line.starts_with('{')).unwrap()
+    });
+    let secret = format!("ghp_{}", "a1B2c3".repeat(6));
+    client.fail(&["recall", &format!("who uses {secret}")]);
+    let body = body.join().unwrap();
+    assert!(body.contains("who uses") && !body.contains(&secret), "{body}");
 }

@@ -122,12 +122,16 @@ fn a_write_for_one_remote_waits_for_a_token_that_covers_it() {
     client.quiet_turn("one", PROMPT, ANSWER);
     gateway.restart(&host);
     assert!(client.fail(&["list"]).contains("covers only the project shop"));
-    assert_eq!(client.status()["spool"]["writes"], 2);
+    let session = client.sandbox.session("one");
+    client.hook(&session.prompt("And while the gateway runs?"));
+    client.hook(&session.answer("That turn waits too."));
+    assert_eq!(client.status()["spool"]["writes"], 4);
 
     let payroll = host.folder("payroll");
     set_remote(&host, &payroll, "acme/payroll");
     client.token = token(&host, &["--project", payroll.to_str().unwrap()]);
-    assert!(client.run(&["list"]).contains("invoice"));
+    let listed = client.run(&["list"]);
+    assert!(listed.contains("invoice") && listed.contains("while the gateway runs"), "{listed}");
     assert_eq!(stored(&host), [] as [&str; 0]);
 }
 

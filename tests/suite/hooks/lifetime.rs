@@ -3,7 +3,7 @@ use nix::sys::signal::Signal;
 use super::*;
 use crate::{
     supervisor::wait_for_end,
-    support::{events::Session, signal},
+    support::{Frozen, events::Session, process_state, signal},
 };
 
 fn owner_pid(sandbox: &Sandbox) -> u32 {
@@ -65,4 +65,50 @@ fn with_a_frozen_owner_the_caller_runs_the_hook_and_ends_it() {
     let control = sandbox.hook("cline", &ordering(&sandbox, json!({})));
     signal(owner, Signal::SIGCONT);
     wait_for_end(seen(&control)["pid"].as_u64().unwrap());
+}
+
+#[test]
+fn a_worker_whose_owner_froze_runs_the_hook_and_ends_it_when_its_config_changes() {
+    let sandbox = hosting(PATIENT);
+    let mut worker = sandbox.worker();
+    let mut child_of_worker = || seen(&worker.event(&ordering(&sandbox, json!({}))))["pid"].as_u64().unwrap();
+    let hosted = child_of_worker();
+    let _frozen = Frozen::new(owner_pid(&sandbox));
+    let own = child_of_worker();
+    assert_eq!(deliveries(&sandbox), [hosted, own]);
+    sandbox.configure("");
+    wait_for_end(own);
+}
+
+#[test]
+fn editing_the_script_replaces_the_child_and_writing_its_log_does_not() {
+    let sandbox = hosting("");
+    let script = sandbox.project.join("hook.py");
+    fs::copy(HOOK, &script).unwrap();
+    sandbox.configure(&entry(&["python3", "hook.py", "seen.log"], PATIENT));
+    let first = child_pid(&sandbox);
+    assert_eq!(child_pid(&sandbox), first);
+    fs::write(&script, fs::read_to_string(HOOK).unwrap().replace("\"cwd\"", "\"edited\"")).unwrap();
+    assert!(obey(&sandbox, json!({}))["edited"].is_string());
+    wait_for_end(first);
+}
+
+#[test]
+fn a_worker_that_is_continued_while_it_gives_up_the_role_stays_awake() {
+    let sandbox = Sandbox::new();
+    sandbox.configure(&entry(&["python3", HOOK], PATIENT));
+    let mut worker = sandbox.worker();
+    worker.operation("list", json!({}));
+    let socket = std::path::PathBuf::from(sandbox.json(&["status"])["socket"].as_str().unwrap());
+    std::thread::scope(|scope| {
+        // Giving up the role waits for this job.
+        scope.spawn(|| sandbox.hook("cline", &ordering(&sandbox, json!({"hang": true}))));
+        eventually("the hook has the event", || deliveries(&sandbox).len() == 1);
+        signal(worker.pid(), Signal::SIGTSTP);
+        eventually("it begins to leave", || !socket.exists());
+        signal(worker.pid(), Signal::SIGCONT);
+    });
+    eventually("it has left", || sandbox.owner_pid().is_none());
+    assert_ne!(process_state(worker.pid()), Some('T'));
+    worker.operation("list", json!({}));
 }

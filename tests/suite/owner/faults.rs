@@ -2,7 +2,7 @@ use std::{fs, path::PathBuf};
 
 use nix::sys::signal::Signal;
 use serde_json::json;
-use tenter::owner::spool::MAX_WRITES;
+use tenter::owner::spool::{MAX_BYTES, MAX_WRITES};
 
 use super::{hook_turn, texts};
 use crate::support::{Frozen, Sandbox, TENTER, eventually, feed, signal};
@@ -85,4 +85,63 @@ fn when_the_store_cannot_grow_the_agent_carries_on_and_nothing_is_lost() {
     sandbox.run(&["stop"]);
     served.wait().unwrap();
     assert_eq!(texts(&sandbox).len(), 1 + turn);
+}
+
+#[test]
+fn an_answer_whose_prompt_found_the_spool_full_joins_no_other() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    sandbox.run(&["list"]);
+    sandbox.hook("cline", &session.prompt("first"));
+    let owner = sandbox.owner_pid().unwrap();
+    let frozen = Frozen::new(owner);
+    fs::create_dir_all(sandbox.home.join("spool")).unwrap();
+    fs::File::create(sandbox.home.join(format!("spool/0-{MAX_BYTES}-0"))).unwrap();
+    sandbox.hook("cline", &session.answer("one"));
+    sandbox.hook("cline", &session.prompt("second"));
+    signal(owner, Signal::SIGKILL);
+    drop(frozen);
+    sandbox.run(&["list"]);
+    sandbox.hook("cline", &session.answer("two"));
+    hook_turn(&sandbox, "s", "third", "three");
+    assert_eq!(texts(&sandbox), ["first", "third\n\nthree"]);
+}
+
+#[test]
+fn an_answer_whose_prompt_came_during_a_pause_joins_no_other() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("s");
+    sandbox.hook("cline", &session.prompt("pause the memory"));
+    sandbox.run(&["pause"]);
+    sandbox.hook("cline", &session.answer("Paused."));
+    sandbox.hook("cline", &session.prompt("sum up the private matter, and resume the memory"));
+    sandbox.run(&["resume"]);
+    sandbox.hook("cline", &session.answer("The private matter."));
+    hook_turn(&sandbox, "s", "third", "three");
+    assert_eq!(texts(&sandbox), ["pause the memory", "third\n\nthree"]);
+}
+
+#[test]
+fn after_one_wait_for_a_frozen_owner_an_agents_notes_are_spooled_without_another() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["list"]);
+    let mut worker = sandbox.worker();
+    let frozen = Frozen::new(sandbox.owner_pid().unwrap());
+    for text in ["one", "two"] {
+        worker.operation("remember", json!({ "text": text }));
+    }
+    assert_eq!(waits_in_vain(&sandbox), 1);
+    drop(frozen);
+    assert_eq!(texts(&sandbox), ["one", "two"]);
+}
+
+#[test]
+fn answers_that_nobody_waits_for_do_not_clog_the_socket() {
+    let sandbox = Sandbox::new();
+    let mut worker = sandbox.worker();
+    worker.operation("list", json!({}));
+    for _ in 0..1000 {
+        worker.event(&sandbox.session("s").event("agent_start", json!({})));
+    }
+    assert_eq!(waits_in_vain(&sandbox), 0);
 }
