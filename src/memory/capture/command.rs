@@ -17,6 +17,9 @@ const FILE_TOOLS: &str = "rm mv cp touch mkdir chmod chown ln kill vim nano code
 /// Programs that stand in for one another.
 const FAMILIES: [&str; 5] =
     ["npm pnpm yarn bun", "npx pnpx bunx", "node tsx ts-node bun deno", "sh bash zsh", "docker podman"];
+/// Names that projects give to the same script or target.
+const TARGETS: [&str; 5] =
+    ["build compile bundle", "test check spec", "dev start serve", "fmt format", "typecheck type-check tsc"];
 
 pub struct Command<'a> {
     line: &'a str,
@@ -108,10 +111,14 @@ impl<'a> Command<'a> {
             old_rest.iter().rev().zip(new_rest.iter().rev()).take_while(|(one, other)| one == other).count();
         match (&old_rest[..old_rest.len() - shared_end], &new_rest[..new_rest.len() - shared_end]) {
             ([was], [.., is]) if shared_start == 0 => {
-                let are_kin = FAMILIES.iter().any(|family| among(family, was) && among(family, is));
-                resembles(was, is) || (shared_end > 0 && (are_kin || names(was)))
+                resembles(was, is) || (shared_end > 0 && (are_kin(&FAMILIES, was, is) || names(was)))
             }
-            ([was], [is]) => resembles(was, is) && names(was),
+            ([was], [is]) => {
+                let is_missing =
+                    ["missing script", "no rule to make"].iter().any(|sign| error.contains(sign));
+                let is_renamed = resembles(was, is) || (is_missing && are_kin(&TARGETS, was, is));
+                (is_renamed && names(was)) || is_module_of(was, is)
+            }
             ([], [_]) => shared_end > 0,
             _ => false,
         }
@@ -141,6 +148,16 @@ fn looks(words: &[&str]) -> bool {
 
 fn among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
+}
+
+fn are_kin(families: &[&str], one: &str, other: &str) -> bool {
+    families.iter().any(|family| among(family, one) && among(family, other))
+}
+
+/// Whether `python -m MODULE` runs this file.
+fn is_module_of(file: &str, module: &str) -> bool {
+    let path = file.strip_suffix(".py").map(|path| format!(".{}", path.replace('/', ".")));
+    path.is_some_and(|path| format!(".{module}").ends_with(&path))
 }
 
 /// A longer form of the word, or the same but for a slip.

@@ -94,6 +94,9 @@ fn only_a_real_fix_is_a_lesson() {
             ],
             &["OPENSSL_DIR=/opt/ssl cargo build"],
         ),
+        (&["npm run build => npm error Missing script: \"build\"", "npm run compile"], &["npm run compile"]),
+        (&["make test => make: *** No rule to make target 'test'.  Stop.", "make check"], &["make check"]),
+        (&[NO_YAML, "python -m shop.app"], &["python -m shop.app"]),
         // Red tests, faults in the code, luck, and unrelated successes.
         (&["cargo test => test result: FAILED. 3 passed; 1 failed", "cargo fmt", "cargo test"], &[]),
         (&["pytest => FAILED t.py::test_a - assert 1 == 2\n1 failed in 0.1s", "pytest -k other"], &[]),
@@ -104,6 +107,7 @@ fn only_a_real_fix_is_a_lesson() {
         (&[NO_YAML, "python other.py", "rm app.py"], &[]),
         (&[NO_DATABASE, "git status", "npm run lint", "git add .", "npm test"], &[]),
         (&[NO_DATABASE, "npm run lint", "npm test || true", "npm test --help"], &[]),
+        (&["npm run build => npm error Missing script: \"build\"", "npm run lint"], &[]),
         (&["make => cc: error: no input files", "make clean"], &[]),
         (&["npm install leftpda => npm error 404 leftpda is not in this registry", "npm install react"], &[]),
         (&["cat a.txt => cat: a.txt: No such file or directory", "cat b.txt"], &[]),
