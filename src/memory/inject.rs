@@ -13,9 +13,10 @@ use super::{
 use crate::{
     config::Config,
     digest::digest,
+    notices,
     protocol::{
-        CommandRun, Explanation, GLOBAL, Hit, InjectedMemory, Injection, Memory, MemoryId, Observation,
-        Outcome, ProjectNumber, Reach, Step,
+        CommandRun, Explanation, GLOBAL, Hit, InjectedMemory, Injection, Memory, MemoryId, ModelState,
+        Observation, Outcome, ProjectNumber, Reach, Step,
     },
     text::{head, one_line},
 };
@@ -79,14 +80,6 @@ impl Core {
         observation: &Observation,
     ) -> store::Result<Reply> {
         let mut reply = Reply::default();
-        if observation.context_limit == 0 {
-            return Ok(reply);
-        }
-        if let Some(mut damage) = self.store.damage()?.filter(|damage| !damage.told) {
-            damage.told = true;
-            transaction.put_damage(&damage)?;
-            reply.outcome.notices.push(damage.report);
-        }
 
         // Since the search, a memory may have been forgotten, or given to a parallel hook of this session.
         let is_lesson = matches!(observation.step, Step::Tool { .. });
@@ -115,6 +108,26 @@ impl Core {
         transaction.log_injection(project, &logged(session, hits, observation), block.len())?;
         reply.outcome.control.context = Some(block);
         Ok(reply)
+    }
+
+    /// What is wrong with the store or the model, if the user has not heard of it yet.
+    pub(super) fn warnings(
+        &self,
+        transaction: &mut Transaction<'_>,
+        step: &Step,
+    ) -> store::Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        if let Some(damage) = self.store.damage()?.filter(|damage| !damage.told) {
+            warnings.push(damage.report.clone());
+            transaction.put_damage(&Damage { told: true, ..damage })?;
+        }
+        if let (Step::Prompt { .. }, ModelState::Unavailable(why)) = (step, self.search.model_state())
+            && notices::once(&self.home, "no model")
+        {
+            let why = one_line(&why, 400);
+            warnings.push(format!("tenter: recall goes by keywords alone: {why}. See `tenter doctor`."));
+        }
+        Ok(warnings)
     }
 
     /// Answers an observation that came before. A spooled copy, which asks for no context, shows that its

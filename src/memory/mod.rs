@@ -38,6 +38,7 @@ struct Core {
     store: Arc<Store>,
     search: Search,
     folders: Folders,
+    home: Home,
 }
 
 impl Service {
@@ -47,7 +48,8 @@ impl Service {
         let folders = Folders { state: home.state.clone() };
         let store = Arc::new(Store::open(&folders)?);
         let search = Search::open(&folders.search(), &home.models, config.model.as_deref(), store.clone());
-        Ok(Self { core: Arc::new(Core { store, search, folders }), upkeep: Mutex::new(Upkeep::new()) })
+        let core = Arc::new(Core { store, search, folders, home: home.clone() });
+        Ok(Self { core, upkeep: Mutex::new(Upkeep::new()) })
     }
 
     /// Answers one request. Many threads may call this. `config` is the current one, and may name a new model.

@@ -47,7 +47,11 @@ impl Core {
         }
         let mut session = self.session(key, &view, observation)?;
         self.record(&mut transaction, key, &mut session, observation)?;
-        let reply = self.inject(&mut transaction, key, &mut session, hits, observation)?;
+        let mut reply = self.inject(&mut transaction, key, &mut session, hits, observation)?;
+        // Warnings name this machine's files, and a project's token belongs to another.
+        if observation.context_limit > 0 && view.reach != Reach::Project {
+            reply.outcome.notices.splice(..0, self.warnings(&mut transaction, &observation.step)?);
+        }
         transaction.put_reply(key, session.replies, observation.id, &reply)?;
         session.replies += 1;
         session.last_heard = Timestamp::now();

@@ -208,3 +208,19 @@ fn a_context_that_came_too_late_is_given_again() {
     assert!(open.observe(&prompt("one", "second")).unwrap().contains("libvips"));
     assert_eq!(open.observe(&prompt("one", "third")), None);
 }
+
+#[test]
+fn without_a_model_one_prompt_says_that_recall_goes_by_keywords() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("model = 'no-such-model'");
+    let mut worker = sandbox.worker();
+    let mut told = || {
+        let reply = worker.request(json!({"payload": sandbox.session("one").prompt(QUESTION)}));
+        reply["result"]["stderr"].as_str().unwrap().to_owned()
+    };
+    crate::support::eventually("the user is told", || {
+        let told = told();
+        ["keywords", "no-such-model", "tenter doctor"].iter().all(|part| told.contains(part))
+    });
+    assert_eq!(told(), "");
+}
