@@ -1,6 +1,10 @@
 //! Waiting for a pipe or socket, with a deadline.
 
-use std::{os::fd::BorrowedFd, time::Instant};
+use std::{
+    io,
+    os::fd::{AsFd, BorrowedFd},
+    time::Instant,
+};
 
 use nix::{
     errno::Errno,
@@ -12,8 +16,25 @@ pub fn readable<const N: usize>(sources: [BorrowedFd<'_>; N], until: Option<Inst
     wait(sources, PollFlags::POLLIN, until)
 }
 
-pub fn writable(sink: BorrowedFd<'_>, until: Instant) -> bool {
-    wait([sink], PollFlags::POLLOUT, Some(until))[0]
+/// Writes to stdout, which some hosts hand over in non-blocking mode.
+pub fn write_stdout(bytes: &[u8]) -> io::Result<()> {
+    write_all(io::stdout().as_fd(), bytes, || Ok(None))
+}
+
+/// Writes to a sink that may be non-blocking. Each time it is full, `patience` says until when to wait.
+pub fn write_all(
+    sink: BorrowedFd<'_>,
+    mut bytes: &[u8],
+    patience: impl Fn() -> io::Result<Option<Instant>>,
+) -> io::Result<()> {
+    while !bytes.is_empty() {
+        match nix::unistd::write(sink, bytes) {
+            Ok(written) => bytes = &bytes[written..],
+            Err(Errno::EAGAIN | Errno::EINTR) => _ = wait([sink], PollFlags::POLLOUT, patience()?),
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
 }
 
 fn wait<const N: usize>(files: [BorrowedFd<'_>; N], event: PollFlags, until: Option<Instant>) -> [bool; N] {

@@ -2,7 +2,7 @@
 
 use std::{
     collections::VecDeque,
-    io::{self, ErrorKind, Read, Write},
+    io::{self, ErrorKind, Read},
     os::{fd::AsFd, unix::net::UnixStream},
 };
 
@@ -14,7 +14,7 @@ use crate::{
     config::Home,
     owner::{socket, this_build},
     protocol::{Answer, Code, Frame, Line, LineSplitter, MAX_FRAME_BYTES, PROTOCOL, Refusal, to_line},
-    readiness::{readable, writable},
+    readiness::{readable, write_all},
 };
 
 /// Unread answers fill the socket, and the owner then stops reading. This many fit on any system.
@@ -106,20 +106,8 @@ impl Connection {
             let error = format!("the request is larger than {} MiB", MAX_FRAME_BYTES >> 20);
             return Err(Failure::Refused(Refusal::new(Code::TooLarge, error)));
         }
-        self.write_all(&line, deadline).map_err(|_| Failure::NotTaken)
-    }
-
-    fn write_all(&mut self, mut bytes: &[u8], deadline: &Deadline) -> io::Result<()> {
-        while !bytes.is_empty() {
-            match self.stream.write(bytes) {
-                Ok(written) => bytes = &bytes[written..],
-                Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    writable(self.stream.as_fd(), deadline.next_check().ok_or(ErrorKind::TimedOut)?);
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
+        let patience = || Ok(Some(deadline.next_check().ok_or(ErrorKind::TimedOut)?));
+        write_all(self.stream.as_fd(), &line, patience).map_err(|_| Failure::NotTaken)
     }
 
     fn read_line(&mut self, deadline: &Deadline) -> io::Result<Line> {

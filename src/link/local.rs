@@ -17,6 +17,7 @@ use crate::{
     hooks::{Job, Report},
     owner::{
         Ending, Owner, OwnerLock, OwnerStatus, Stall, Tenure, newer_build_is_taking_over, start_detached,
+        this_build,
     },
     protocol::{Answer, Code, Refusal, Request, read_answer},
 };
@@ -48,6 +49,8 @@ pub struct Local {
 
 impl Local {
     pub fn new(home: Home) -> Self {
+        // Now, because an upgrade may replace the binary before the first request.
+        this_build();
         let stall = Stall::of_owner(&home);
         Self {
             home,

@@ -1,7 +1,7 @@
 //! `tenter hook`: one event on stdin, one reply on stdout, and exit status 0 whatever happens.
 
 use std::{
-    io::{self, Write},
+    io,
     os::fd::AsFd,
     time::{Duration, Instant},
 };
@@ -15,7 +15,7 @@ use crate::{
     dispatch::{Delivery, Dispatcher, Part},
     logging::{self, contain_panic},
     protocol::{Agent, Code, MAX_FRAME_BYTES, Refusal, parse_json},
-    readiness::readable,
+    readiness::{readable, write_stdout},
 };
 
 /// How long the event may take to arrive.
@@ -41,7 +41,7 @@ pub fn reply(reply: Result<Value, Refusal>) {
         tell_user(&format!("tenter: this event was not checked or recorded: {refusal}"));
         json!({})
     });
-    let _ = io::stdout().write_all(format!("{reply}\n").as_bytes());
+    let _ = write_stdout(format!("{reply}\n").as_bytes());
 }
 
 fn respond(options: &Options) -> Result<Value, Refusal> {

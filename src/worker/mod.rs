@@ -21,7 +21,7 @@ use self::{conversation::Conversation, queue::Queue};
 use crate::{
     config::Home,
     dispatch::{Dispatcher, Part},
-    owner::{self, Ending},
+    owner::Ending,
     protocol::{Frame, Line, LineSplitter},
     readiness::readable,
     replay::Recording,
@@ -49,7 +49,6 @@ pub struct Options {
 
 /// Serves stdin until it ends, stdout closes or a signal comes, and then exits the process.
 pub fn run(home: &Home, options: &Options) -> anyhow::Result<Infallible> {
-    owner::this_build();
     let dispatcher = Arc::new(Dispatcher::new(home.clone(), options.only));
     let queue = Arc::new(Queue::default());
     let stopping = signals::watch(dispatcher.clone(), queue.clone())?;

@@ -1,15 +1,14 @@
 //! The requests that were read and not yet answered. It alone writes to stdout, so each is answered once,
 //! whether by its handler or by the end of the grace period.
 
-use std::{
-    collections::VecDeque,
-    io::{self, Write},
-    sync::Arc,
-};
+use std::{collections::VecDeque, io, sync::Arc};
 
 use parking_lot::Mutex;
 
-use crate::protocol::{Code, Frame, Line, Refusal, Reply, to_line};
+use crate::{
+    protocol::{Code, Frame, Line, Refusal, Reply, to_line},
+    readiness::write_stdout,
+};
 
 #[derive(Default)]
 pub struct Queue(Mutex<State>);
@@ -37,7 +36,7 @@ impl Queue {
     pub fn finish_current(&self, reply: Option<&[u8]>) -> io::Result<()> {
         let mut state = self.0.lock();
         match (state.lines.pop_front(), reply) {
-            (Some(_), Some(reply)) => write(reply),
+            (Some(_), Some(reply)) => write_stdout(reply),
             _ => Ok(()),
         }
     }
@@ -55,10 +54,6 @@ impl Queue {
             Ok(Frame::Reply(_) | Frame::Bare(_)) => None,
             Err(bad) => Some(bad.into()),
         });
-        let _ = write(&replies.flat_map(|reply| to_line(&reply)).collect::<Vec<_>>().concat());
+        let _ = write_stdout(&replies.flat_map(|reply| to_line(&reply)).collect::<Vec<_>>().concat());
     }
-}
-
-fn write(bytes: &[u8]) -> io::Result<()> {
-    io::stdout().lock().write_all(bytes)
 }

@@ -127,3 +127,21 @@ fn a_worker_that_exits_leaves_its_backlog_to_a_successor() {
     let store = &sandbox.json(&["status"])["store"];
     assert_eq!(json!([store["total_memories"], store["backlog"]]), json!([60, 0]));
 }
+
+#[test]
+fn an_mcp_server_starts_an_owner_after_its_binary_was_replaced() {
+    let sandbox = Sandbox::new();
+    let installed = sandbox.root.join("installed");
+    let install = || stdout_of(sandbox.program("cp").arg(TENTER).arg(&installed).output().unwrap());
+    install();
+    let mut server = Worker::spawn(sandbox.program(&installed).arg("mcp"));
+    let client = json!({"name": "test", "version": "1"});
+    let params = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+    server.request(json!({"jsonrpc": "2.0", "method": "initialize", "params": params}));
+    server.write(b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n");
+    fs::remove_file(&installed).unwrap();
+    install();
+    let params = json!({"name": "remember", "arguments": {"text": "after the upgrade"}});
+    server.request(json!({"jsonrpc": "2.0", "method": "tools/call", "params": params}));
+    assert_eq!(texts(&sandbox), ["after the upgrade"]);
+}

@@ -1,4 +1,8 @@
-use std::{io::Write, process::Stdio};
+use std::{
+    io::{BufRead, BufReader, Write},
+    os::{fd::OwnedFd, unix::net::UnixStream},
+    process::Stdio,
+};
 
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
@@ -90,4 +94,19 @@ fn a_closed_stdout_ends_it_quietly() {
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success());
     assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+}
+
+#[test]
+fn a_full_stdout_that_does_not_block_is_waited_for() {
+    let sandbox = Sandbox::new();
+    let (replies, stdout) = UnixStream::pair().unwrap();
+    stdout.set_nonblocking(true).unwrap();
+    // The id is echoed, and no socket holds that much.
+    let frame = json!({"id": "x".repeat(4 << 20), "payload": {"hookName": "unknown"}});
+    let mut worker =
+        sandbox.command(&["worker"]).stdin(Stdio::piped()).stdout(OwnedFd::from(stdout)).spawn().unwrap();
+    worker.stdin.take().unwrap().write_all(frame.to_string().as_bytes()).unwrap();
+    let reply = BufReader::with_capacity(64, replies).lines().next().unwrap().unwrap();
+    assert!(serde_json::from_str::<Value>(&reply).is_ok_and(|reply| reply["id"] == frame["id"]));
+    assert!(worker.wait().unwrap().success());
 }
