@@ -22,11 +22,7 @@ use crate::{
 pub const MAX_WRITES: usize = 10_000;
 pub const MAX_BYTES: u64 = 64 * 1024 * 1024;
 
-/// How much waits for the local owner.
-pub fn usage(home: &Home) -> Usage {
-    Spool::of_owner(home).usage()
-}
-
+/// How much waits.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Usage {
     pub writes: usize,
