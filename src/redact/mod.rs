@@ -38,15 +38,27 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     text
 }
 
+/// `text` without the secrets that may span many lines. It is quick, and makes a long text safe to cut before
+/// [`redact`] reads the rest.
+pub fn redact_blocks(text: &str) -> Cow<'_, str> {
+    let secrets = find_blocks(text);
+    if secrets.is_empty() { text.into() } else { replace(text, secrets).into() }
+}
+
 const MOST_ROUNDS: usize = 8;
 
 /// The bytes of one secret. Both ends lie between characters.
 type Span = Range<usize>;
 
-fn find_secrets(text: &str) -> Vec<Span> {
+fn find_blocks(text: &str) -> Vec<Span> {
     let mut secrets = Vec::new();
     blocks::find_private(text, &mut secrets);
     blocks::find_keys(text, &mut secrets);
+    secrets
+}
+
+fn find_secrets(text: &str) -> Vec<Span> {
+    let mut secrets = find_blocks(text);
     tokens::find(text, &mut secrets);
     urls::find(text, &mut secrets);
     find_after_words(text, &mut secrets);

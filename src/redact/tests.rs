@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{MARKER, redact};
+use super::{MARKER, redact, redact_blocks};
 
 /// In each line `§` stands for the secret, which must go while all else stays.
 const ANY_PASSWORD: &str = r#"
@@ -238,6 +238,11 @@ fn private_keys_go_even_if_cut() {
         let mention = format!("The file starts with {begin} as usual");
         assert_eq!(redact(&mention), mention);
     }
+}
+
+#[test]
+fn blocks_can_go_alone() {
+    assert_eq!(redact_blocks("a <private>b\nc</private> PASSWORD=d"), "a [redacted] PASSWORD=d");
 }
 
 #[test]
