@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from socketserver import ThreadingMixIn
 
+# In place of a call: the model refuses the request as too long.
+OVERFLOW = {"error": {"code": "context_length_exceeded", "message": "Past the maximum context length."}}
+
 
 class Model(ThreadingMixIn, HTTPServer):
     """Makes each of `calls`, a (tool, input) pair, in a turn of its own, and then gives `answer`."""
@@ -24,7 +27,10 @@ class Model(ThreadingMixIn, HTTPServer):
         if not request.get("tools"):
             return Text("Untitled")
         self.requests.append(request)
-        return Call(*self.calls.pop(0)) if self.calls else Text(self.answer)
+        if not self.calls:
+            return Text(self.answer)
+        call = self.calls.pop(0)
+        return call if call is OVERFLOW else Call(*call)
 
 
 @contextmanager
@@ -113,10 +119,16 @@ class Exchange(BaseHTTPRequestHandler):
         if method not in STREAMS:
             self.send_error(404)
             return
+        step = self.server.next_step(request)
+        if step is OVERFLOW:
+            self.send_response(400)
+            self.end_headers()
+            self.wfile.write(json.dumps(step).encode())
+            return
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
-        for event in STREAMS[method](self.server.next_step(request), f"reply_{secrets.token_hex(6)}"):
+        for event in STREAMS[method](step, f"reply_{secrets.token_hex(6)}"):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 

@@ -3,11 +3,12 @@
 import json
 import os
 import shutil
+import sys
 
 import pytest
 
 from agents import CLINE, PACKAGES
-from model import scripted
+from model import OVERFLOW, scripted
 from user import REPOSITORY, UNCOMMITTED
 
 PROMPT = "How do we deploy the shop to production?"
@@ -107,3 +108,16 @@ def test_the_file_hook_stops_the_call_and_with_it_the_run(user):
     shutil.copy(REPOSITORY / "examples/cline-file-hook/PreToolUse", user.home / ".cline/hooks")
     session = CLINE.session(user, PROMPT, ["touch before", "git reset --hard", "touch after"])
     assert session.files == {"work.txt": UNCOMMITTED, "before": ""}
+
+
+def test_the_plugin_notices_a_compaction(user):
+    CLINE.first_start(user)
+    user.tenter("install", "cline")
+    log = user.write("events", "")
+    command = json.dumps([sys.executable, str(REPOSITORY / "tests/interop/marker_hook.py"), str(log)])
+    user.configure(f'[[hook]]\ncommand = {command}\nevents = ["pre_compact"]')
+    work = [CLINE.shell_call(f"seq {number} 9000") for number in range(6)]
+    with scripted([*work, OVERFLOW, CLINE.shell_call("true")], ANSWER) as model:
+        command, env = CLINE.launch(user, model.url, PROMPT, asks=False)
+        user.run(*command, **env)
+    assert log.read_text().count("pre_compact") == 1

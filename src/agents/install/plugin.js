@@ -25,6 +25,8 @@ let worker;
 /** The session's last snapshot, once it has run. @type {Snapshot | undefined} */
 let latest;
 let missing = false;
+/** Tells the last compaction from a new one. */
+let compaction = "";
 /** Calls that tenter stopped. Cline reports them as failures, which they are not. @type {Set<string>} */
 const stopped = new Set();
 
@@ -54,6 +56,15 @@ export default {
       const control = await send(snapshot, "prompt_submit", { userPromptSubmit }, deadline);
       if (control.cancel) return { stop: true, reason: control.reason };
       return withContext(start, control);
+    },
+
+    // Cline has no hook for a compaction, which shows only in what the model is sent.
+    async beforeModel({ snapshot, request }) {
+      const summary = request.messages.findLast(({ metadata }) => String(metadata?.kind).startsWith("compaction"));
+      const mark = summary ? JSON.stringify(summary.metadata) : compaction;
+      if (mark !== compaction) await send(snapshot, "pre_compact");
+      compaction = mark;
+      return undefined;
     },
 
     async beforeTool({ snapshot, toolCall, input }) {
