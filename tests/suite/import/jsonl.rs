@@ -108,6 +108,21 @@ fn wait_fails_without_a_model_and_keeps_the_memories() {
 }
 
 #[test]
+fn wait_takes_a_model_that_was_just_copied_in() {
+    let mut sandbox = Sandbox::new();
+    let real_models = std::mem::replace(&mut sandbox.models, sandbox.user.join("models"));
+    // A file in the folder's place keeps the owner from fetching the model.
+    write(&sandbox, "models", "");
+    let file = write(&sandbox, "input.jsonl", r#"{"text":"kept"}"#);
+    let import = ["import", "--wait", file.to_str().unwrap()];
+    assert!(sandbox.fail(&import).contains("can't be embedded yet"));
+    let link = sandbox.user.join("link");
+    std::os::unix::fs::symlink(real_models, &link).unwrap();
+    std::fs::rename(link, &sandbox.models).unwrap();
+    sandbox.run(&import);
+}
+
+#[test]
 fn lines_stay_known_and_forgotten_when_the_project_gets_git_and_a_remote() {
     let sandbox = Sandbox::new();
     let rows = [json!({"text": "kept"}), json!({"text": "forgotten"})];
