@@ -21,6 +21,12 @@ pub fn one_line(text: &str, characters: usize) -> String {
     printable(&line)
 }
 
+/// `count` with the words that fit it: "1 memory", "2 memories".
+pub fn counted(count: impl std::fmt::Display, one: &str, many: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {}", if count == "1" { one } else { many })
+}
+
 /// `text` without the characters that would steer a terminal. Newlines and tabs stay.
 pub fn printable(text: &str) -> String {
     let steers = |character: char| {

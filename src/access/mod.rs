@@ -25,11 +25,29 @@ pub fn is_off_by_env() -> bool {
 
 /// What this process may do in `project`. `agent` is absent for the user. What can't be read means off.
 pub fn decide(home: &Home, config: &Config, project: &Project, agent: Option<Agent>) -> Access {
-    let is_paused = || Pauses::load(home).map_or(true, |pauses| pauses.is_paused(project));
-    if is_off_by_env() || config.projects_unreadable || is_paused() {
-        return Access::Off;
+    match switch(home, config, project) {
+        Some(_) => Access::Off,
+        None => entries::decide(&config.projects, project, agent),
     }
-    entries::decide(&config.projects, project, agent)
+}
+
+/// What keeps the user's memory from being on in `project`, if anything does.
+pub fn limit(home: &Home, config: &Config, project: &Project) -> Option<String> {
+    switch(home, config, project).or_else(|| {
+        (entries::decide(&config.projects, project, None) != Access::On)
+            .then(|| format!("a [[project]] entry in {}", home.config_file.display()))
+    })
+}
+
+/// Refuses what the user may not do in `project`, and names the setting that is the cause.
+pub fn permit_user(
+    home: &Home,
+    config: &Config,
+    project: &Project,
+    operation: &Operation,
+) -> Result<(), Refusal> {
+    let Some(cause) = limit(home, config, project) else { return Ok(()) };
+    decide(home, config, project, None).permit_naming(operation, &cause)
 }
 
 /// Like [`decide`], for an agent that is none of the known ones, and so on no list of agents.
@@ -43,14 +61,30 @@ pub fn decide_for_other_agent(home: &Home, config: &Config, project: &Project) -
 impl Access {
     /// Refuses an operation that this access does not allow.
     pub fn permit(self, operation: &Operation) -> Result<(), Refusal> {
+        self.permit_naming(operation, "TENTER_MEMORY, `tenter pause` or a [[project]] entry")
+    }
+
+    fn permit_naming(self, operation: &Operation, cause: &str) -> Result<(), Refusal> {
         let state = match self {
             Self::Off => "off",
             Self::ReadOnly if operation.writes() => "read-only",
             _ => return Ok(()),
         };
-        let error =
-            format!("memory is {state} here, by TENTER_MEMORY, `tenter pause` or a [[project]] entry");
-        Err(Refusal::new(Code::MemoryOff, error))
+        Err(Refusal::new(Code::MemoryOff, format!("memory is {state} here, by {cause}")))
+    }
+}
+
+/// What turns memory off whatever the entries say.
+fn switch(home: &Home, config: &Config, project: &Project) -> Option<String> {
+    if is_off_by_env() {
+        return Some("TENTER_MEMORY".to_owned());
+    }
+    if config.projects_unreadable {
+        return Some(format!("a fault in {} that `tenter doctor` names", home.config_file.display()));
+    }
+    match Pauses::load(home) {
+        Ok(pauses) => pauses.is_paused(project).then(|| "`tenter pause`, until `tenter resume`".to_owned()),
+        Err(error) => Some(format!("a list of pauses that can't be read: {error:#}")),
     }
 }
 

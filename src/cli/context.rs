@@ -1,7 +1,10 @@
 use std::{
     env,
-    io::{self, BufRead, IsTerminal, Write},
+    io::{self, IsTerminal, Read, Write},
     path::{Path, PathBuf},
+    sync::mpsc,
+    thread,
+    time::Duration,
 };
 
 use anyhow::{Context as _, Result, ensure};
@@ -49,6 +52,14 @@ impl Context {
         access::decide(&self.home, &self.config, &self.project(), None)
     }
 
+    pub fn access_limit(&self) -> Option<String> {
+        access::limit(&self.home, &self.config, &self.project())
+    }
+
+    pub fn permit(&self, operation: &Operation) -> Result<()> {
+        Ok(access::permit_user(&self.home, &self.config, &self.project(), operation)?)
+    }
+
     /// Asks about this folder's project, as the user.
     pub fn ask<T: DeserializeOwned>(&self, operation: Operation) -> Result<T> {
         Ok(self.link.ask(Request { operation, scope: Scope::of(self.project(), Author::Person) })?)
@@ -70,11 +81,29 @@ fn write_line(line: &str) -> Result<()> {
     Ok(writeln!(io::stdout().lock(), "{line}")?)
 }
 
-/// Asks a yes-or-no question at the terminal. Without a terminal it fails, and names `--yes`.
+/// Reads `what` from stdin, and stops as soon as it is too long.
+pub fn read_stdin(what: &str, most_bytes: usize) -> Result<String> {
+    let mut bytes = Vec::new();
+    io::stdin().take(most_bytes as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() <= most_bytes, "{what} holds at most {} MiB; split it", most_bytes >> 20);
+    let text = String::from_utf8(bytes).ok().with_context(|| format!("{what} must be UTF-8"))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+/// Asks a yes-or-no question. Without a terminal it takes an answer that is piped in, or else names `--yes`.
 pub fn confirm(question: &str) -> Result<bool> {
-    ensure!(io::stdin().is_terminal(), "{question} There is no terminal to ask at; pass --yes to go ahead");
-    eprint!("{question} [y/N] ");
-    let mut answer = String::new();
-    io::stdin().lock().read_line(&mut answer)?;
+    let read_line = || io::stdin().lines().next().and_then(Result::ok);
+    let answer = if io::stdin().is_terminal() {
+        eprint!("{question} [y/N] ");
+        read_line().unwrap_or_default()
+    } else {
+        // A script's stdin may be a pipe that nobody ever writes to.
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || sender.send(read_line()));
+        let piped = receiver.recv_timeout(PIPED_ANSWER_WAIT).ok().flatten();
+        piped.with_context(|| format!("{question} There is no terminal to ask at; pass --yes to go ahead"))?
+    };
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
+
+const PIPED_ANSWER_WAIT: Duration = Duration::from_secs(2);

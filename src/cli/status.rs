@@ -13,6 +13,7 @@ use crate::{
     hooks::HookStatus,
     owner::{self, OwnerLock, spool},
     protocol::{ModelState, Operation, Stats, VERSION},
+    text::counted,
 };
 
 #[derive(Debug, Serialize)]
@@ -28,6 +29,8 @@ struct Status {
     serving: Vec<Serving>,
     project: String,
     memory: Access,
+    /// Why memory is not on.
+    memory_limited_by: Option<String>,
     /// Without an owner, as the last one left them, and `memories` covers all projects.
     store: Option<Stats>,
     spool: spool::Usage,
@@ -51,6 +54,7 @@ fn gather(context: &Context) -> Status {
         serving: gateway::running(&context.home),
         project: context.project().name,
         memory: context.access(),
+        memory_limited_by: context.access_limit(),
         store: None,
         spool: spool::Usage::default(),
         hooks: Vec::new(),
@@ -100,10 +104,11 @@ fn describe(status: &Status) -> String {
         Access::ReadOnly => "read-only",
         Access::Off => "off",
     };
+    let cause = status.memory_limited_by.as_ref().map(|cause| format!(", by {cause}")).unwrap_or_default();
     let mut rows = vec![
         ("home", status.home.display().to_string()),
         status.gateway.clone().map_or(("owner", owner), |url| ("gateway", url)),
-        ("project", format!("{} (memory is {memory})", status.project)),
+        ("project", format!("{} (memory is {memory}{cause})", status.project)),
     ];
     rows.extend(status.serving.iter().map(|Serving { pid, url }| ("serving", format!("{url}, pid {pid}"))));
     if let Some(stats) = &status.store {
@@ -116,7 +121,11 @@ fn describe(status: &Status) -> String {
     if status.spool.writes > 0 {
         rows.push((
             "spool",
-            format!("{} writes wait ({})", status.spool.writes, HumanBytes(status.spool.bytes)),
+            format!(
+                "{} ({})",
+                counted(status.spool.writes, "write waits", "writes wait"),
+                HumanBytes(status.spool.bytes)
+            ),
         ));
     }
     rows.extend(status.hooks.iter().map(|hook| {
@@ -129,7 +138,7 @@ fn describe(status: &Status) -> String {
 }
 
 fn describe_store(stats: &Stats, is_live: bool) -> [(&'static str, String); 4] {
-    let all = format!("{} in all {} projects", stats.total_memories, stats.projects);
+    let all = format!("{} in {}", stats.total_memories, counted(stats.projects, "project", "projects"));
     let memories = if is_live {
         format!("{} here, {all}", stats.memories)
     } else {
@@ -142,10 +151,11 @@ fn describe_store(stats: &Stats, is_live: bool) -> [(&'static str, String); 4] {
         ModelState::Downloading => "downloading".to_owned(),
         ModelState::Ready => "ready".to_owned(),
     };
+    let injections = counted(stats.injections, "time", "times");
     [
         ("memories", memories),
         ("disk", HumanBytes(stats.disk_bytes).to_string()),
-        ("model", format!("{}, {state}; {} wait to be embedded", stats.model, stats.backlog)),
-        ("injected", format!("{} times, {} of text", stats.injections, HumanBytes(stats.injected_bytes))),
+        ("model", format!("{}, {state}; {} still to embed", stats.model, stats.backlog)),
+        ("injected", format!("{injections}, {} of text", HumanBytes(stats.injected_bytes))),
     ]
 }

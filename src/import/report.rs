@@ -2,7 +2,7 @@ use std::{collections::BTreeSet, fmt};
 
 use serde::Serialize;
 
-use crate::{agents::transcripts::Skipped, protocol::Imported};
+use crate::{agents::transcripts::Skipped, protocol::Imported, text::counted};
 
 /// What an import did.
 #[derive(Debug, Default, Serialize)]
@@ -61,11 +61,9 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let counted =
-            |count: u64, one: &str, many: &str| format!("{count} {}", if count == 1 { one } else { many });
-        write!(formatter, "Imported {}", counted(self.added as u64, "memory", "memories"))?;
+        write!(formatter, "Imported {}", counted(self.added, "memory", "memories"))?;
         if self.sessions > 0 {
-            write!(formatter, " from {}", counted(self.sessions as u64, "session", "sessions"))?;
+            write!(formatter, " from {}", counted(self.sessions, "session", "sessions"))?;
         }
         let others = [
             (self.known as u64, "was already known", "were already known"),

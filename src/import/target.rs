@@ -20,8 +20,12 @@ pub struct Target<'a> {
 impl Target<'_> {
     /// Refuses if the target's own project takes no memories.
     pub fn check(&self) -> Result<(), Refusal> {
-        access::decide(self.home, self.config, &self.project, None)
-            .permit(&Operation::Import { memories: Vec::new() })
+        access::permit_user(
+            self.home,
+            self.config,
+            &self.project,
+            &Operation::Import { memories: Vec::new() },
+        )
     }
 
     /// A project's settings hold for its memories wherever they are filed.

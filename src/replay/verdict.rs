@@ -11,6 +11,7 @@ use serde_json::Value;
 use similar::TextDiff;
 
 use super::fixture::Fixture;
+use crate::text::counted;
 
 /// How one fixture fared.
 #[derive(Debug, Default, Serialize)]
@@ -61,8 +62,8 @@ impl fmt::Display for Verdict {
                 .iter()
                 .try_for_each(|failure| writeln!(formatter, "FAILED {}: {failure}", fixture.display()));
         }
-        let noun = if *steps == 1 { "step" } else { "steps" };
-        write!(formatter, "ok {}: {steps} {noun}, persistent and one-shot", fixture.display())?;
+        let steps = counted(steps, "step", "steps");
+        write!(formatter, "ok {}: {steps}, persistent and one-shot", fixture.display())?;
         if *blessed > 0 {
             write!(formatter, "; blessed {blessed}")?;
         }

@@ -5,14 +5,16 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use super::context::{Context, say};
+use super::context::{Context, read_stdin, say};
 use crate::{
     config::Action,
     guard::{self, Guard, Lifetime, Listing, Source, Verdict, log},
-    project, text,
+    project,
+    protocol::MAX_FRAME_BYTES,
+    text,
 };
 
 #[derive(Debug, clap::Subcommand)]
@@ -22,6 +24,8 @@ pub enum Command {
     Check {
         /// The command line, in quotes; `-` reads it from standard input
         command: String,
+        #[arg(hide = true, allow_hyphen_values = true)]
+        unquoted: Vec<String>,
     },
     /// Lift one objection of the guard, so that the agent can repeat its call
     Allow {
@@ -47,7 +51,10 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context) -> Result<ExitCode> {
         match self {
-            Self::Check { command } => check(context, command)?,
+            Self::Check { command, unquoted } if unquoted.is_empty() => check(context, command)?,
+            Self::Check { command, unquoted } => {
+                bail!("put the command in quotes: tenter check '{command} {}'", unquoted.join(" "))
+            }
             Self::Allow { id, session } => allow(context, &id, session)?,
             Self::Verdicts { limit, all } => verdicts(context, limit, all)?,
             Self::Rules => return rules(context),
@@ -65,7 +72,7 @@ struct Check {
 }
 
 fn check(context: &Context, command: String) -> Result<()> {
-    let command = if command == "-" { io::read_to_string(io::stdin())? } else { command };
+    let command = if command == "-" { read_stdin("a command", MAX_FRAME_BYTES)? } else { command };
     let call = guard::shell_call(&command);
     let mut details =
         Guard::new(context.home.clone()).explain(&context.config, &context.folder, &context.folder, &call);

@@ -3,13 +3,13 @@
 mod forget;
 mod readable;
 
-use std::{io, process::ExitCode};
+use std::process::ExitCode;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use clap::ValueEnum;
 use serde::de::DeserializeOwned;
 
-use super::context::Context;
+use super::context::{Context, read_stdin};
 use crate::{
     digest::random_id,
     memory::MAX_TEXT_BYTES,
@@ -116,7 +116,7 @@ impl Command {
                 let (text, id) = (note_text(&text)?, Some(random_id()));
                 let operation =
                     Operation::Remember(Remember { text, id, time: None, global, pinned: pin, replaces });
-                context.access().permit(&operation)?;
+                context.permit(&operation)?;
                 let note = context.ask(operation)?;
                 if context.link.gateway().is_some() && context.link.spool_usage().writes > 0 {
                     eprintln!("The gateway has not got this note yet; `tenter status` says why.");
@@ -126,7 +126,7 @@ impl Command {
             Self::Recall { query, limit, explain, all } => {
                 let operation =
                     Operation::Recall(Recall { query: query.join(" "), limit: Some(limit.into()), explain });
-                context.access().permit(&operation)?;
+                context.permit(&operation)?;
                 let recalled: Recalled = ask(context, operation, all)?;
                 context.print(&recalled.memories, |hits| readable::hits(hits, all))
             }
@@ -192,13 +192,5 @@ fn list(context: &Context, filter: List, limit: usize, all: bool) -> Result<Page
 }
 
 fn note_text(words: &[String]) -> Result<String> {
-    if words != ["-"] {
-        return Ok(words.join(" "));
-    }
-    let mut bytes = Vec::new();
-    io::copy(&mut io::Read::take(io::stdin(), MAX_TEXT_BYTES as u64 + 1), &mut bytes)
-        .context("can't read stdin")?;
-    anyhow::ensure!(bytes.len() <= MAX_TEXT_BYTES, "a note holds at most {MAX_TEXT_BYTES} bytes; split it");
-    let text = String::from_utf8(bytes).context("the note on stdin is not UTF-8 text")?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    if words == ["-"] { read_stdin("a note", MAX_TEXT_BYTES) } else { Ok(words.join(" ")) }
 }

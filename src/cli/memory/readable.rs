@@ -5,7 +5,7 @@ use jiff::{Timestamp, tz::TimeZone};
 use crate::{
     memory::GLOBAL_NAME,
     protocol::{Author, Explanation, GLOBAL, Hit, Injection, Memory, MemoryKind, ProjectSummary},
-    text::one_line,
+    text::{counted, one_line},
 };
 
 const PASSAGE_CHARACTERS: usize = 400;
@@ -88,7 +88,7 @@ pub fn projects(projects: &[ProjectSummary]) -> String {
 }
 
 pub fn count_of_memories(count: usize) -> String {
-    format!("{count} {}", if count == 1 { "memory" } else { "memories" })
+    counted(count, "memory", "memories")
 }
 
 fn heading(memory: &Memory, name_project: bool) -> String {

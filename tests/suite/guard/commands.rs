@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, feed};
 
 const MANUAL: &str = include_str!("../../../docs/rules.md");
 
@@ -21,6 +21,15 @@ fn check_explains_and_logs_nothing() {
     assert_eq!(data["verdict"], "review");
     assert_eq!(data["findings"][0]["matched"], json!(sandbox.user.join("x")));
     assert_eq!(sandbox.json(&["verdicts"]), json!([]));
+}
+
+#[test]
+fn check_asks_for_quotes_and_bounds_its_input() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.fail(&["check", "git", "reset", "--hard"]).contains("tenter check 'git reset --hard'"));
+    assert!(sandbox.run(&["check", "ls", "--json"]).starts_with('{'));
+    let refused = feed(&mut sandbox.command(&["check", "-"]), &vec![b'a'; 17 << 20]);
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("at most 16 MiB"));
 }
 
 #[test]

@@ -172,3 +172,13 @@ fn access(sandbox: &Sandbox, folder: &Path, agent: Option<Agent>) -> Access {
     let (home, config) = settings(sandbox);
     decide(&home, &config, &identify(folder), agent)
 }
+
+#[test]
+fn the_user_is_told_which_setting_turned_memory_off() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("[[project]]\npath = '~/shop'\nmemory = 'read-only'");
+    assert!(sandbox.fail(&["remember", "a note"]).contains("read-only here, by a [[project]] entry in /"));
+    sandbox.run(&["pause"]);
+    assert!(sandbox.fail(&["recall", "a note"]).ends_with("until `tenter resume`\n"));
+    assert!(sandbox.run(&["status"]).contains("memory is off, by `tenter pause`"));
+}

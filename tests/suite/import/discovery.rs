@@ -10,7 +10,7 @@ use super::{
     samples::{self, COMMAND, TIME, TURN},
     texts, texts_in, write,
 };
-use crate::support::{Sandbox, stdout_of};
+use crate::support::{Sandbox, feed, stdout_of};
 
 #[test]
 fn every_format_gives_the_same_turn_and_nothing_of_the_harness() {
@@ -51,6 +51,10 @@ fn projects_are_listed_and_nothing_is_added_unasked() {
         "{error}"
     );
     assert!(error.contains("--yes") && texts(&sandbox).is_empty(), "{error}");
+    for (answer, count) in [("n\n", 0), ("y\n", 6)] {
+        stdout_of(feed(&mut sandbox.command(&["import"]), answer.as_bytes()));
+        assert_eq!(texts(&sandbox).len(), count);
+    }
 }
 
 #[test]

@@ -140,10 +140,14 @@ fn rows_of_any_shape_are_read_without_a_fault() {
         for _ in 0..300 {
             let mut rows: Vec<_> = (0..rows.len()).map(|_| rows[rng.usize(..rows.len())].clone()).collect();
             rows.iter_mut().for_each(|row| damage(row, &mut rng));
-            let content = jsonl(&rows);
-            let mut transcript =
-                Transcript::new(Format { agent, is_one_document: false }, folder, content.as_bytes())
-                    .unwrap();
+            let mut bytes = jsonl(&rows).into_bytes();
+            for _ in 0..rng.usize(..3) {
+                let place = rng.usize(..bytes.len());
+                bytes[place] = *rng.choice(b"\"\\{]\n\0\xff").unwrap();
+            }
+            let content = String::from_utf8_lossy(&bytes);
+            let format = Format { agent, is_one_document: false };
+            let mut transcript = Transcript::new(format, folder, &bytes[..]).unwrap();
             let mut is_open = false;
             while let Some(entry) = transcript.next_entry().unwrap() {
                 let starts = matches!(entry.event.kind, EventKind::Prompt(_));
