@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tenter::supervisor::Supervisor;
 
 use crate::{
@@ -21,6 +21,15 @@ use crate::{
 
 const RUNS: usize = 201;
 const CLIENTS: usize = 32;
+/// One hook for both modes: it answers a frame with a frame, and a bare payload with a bare control.
+const HOOK: &str = r#"
+import json, sys
+for line in sys.stdin:
+    frame = json.loads(line)
+    commands = frame.get("payload", frame)["tool_call"]["commands"]
+    control = {"cancel": True, "reason": "Push a tag."} if "npm publish" in commands else {}
+    print(json.dumps({"id": frame["id"], "ok": True, "result": control} if "id" in frame else control), flush=True)
+"#;
 
 pub fn run(report: &mut Report) {
     let sandbox = store::with_memories(1000);
@@ -128,9 +137,9 @@ fn gateway(report: &Report, sandbox: &Sandbox) {
 }
 
 fn hosted_hook(report: &Report, sandbox: &Sandbox) {
-    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/hooks/no_publish.py");
+    let command = json!([python(), "-c", HOOK]);
     let call = || sandbox.session("hosted").shell_call("npm publish");
-    let with = |command: Value, mode: &str, runs| -> Duration {
+    let with = |mode: &str, runs| -> Duration {
         sandbox.configure(&format!(
             "[[hook]]\ncommand = {command}\nevents = [\"tool_call\"]\nmode = \"{mode}\""
         ));
@@ -141,8 +150,8 @@ fn hosted_hook(report: &Report, sandbox: &Sandbox) {
         })
     };
     let without = median(RUNS, |_| hooks::hook(sandbox, &call()).0);
-    let warm = with(json!([python(), example]), "persistent", RUNS);
+    let warm = with("persistent", RUNS);
     report.timing("what a warm Python hook adds to `tenter hook`", warm.saturating_sub(without), "< 1 ms");
-    let one_shot = with(json!([python(), example]), "oneshot", 21);
+    let one_shot = with("oneshot", 21);
     report.timing("the same hook, run one-shot", one_shot.saturating_sub(without), "");
 }

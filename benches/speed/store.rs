@@ -9,13 +9,16 @@ use crate::{
     support::{Sandbox, stdout_of},
 };
 
-/// Up to this many memories are really embedded. The rest get generated, clustered vectors.
+/// The first memories, which the prompts are about, are really embedded. The rest get generated, clustered vectors.
 const EMBEDDED: usize = 1000;
 
 /// One project of that size, with its owner running and at rest.
 pub fn with_memories(count: usize) -> Sandbox {
     filled(&format!("memories-{count}"), |sandbox| {
-        import(sandbox, &sandbox.project, 0..count, count <= EMBEDDED)
+        import(sandbox, &sandbox.project, 0..EMBEDDED, true);
+        if count > EMBEDDED {
+            import(sandbox, &sandbox.project, EMBEDDED..count, false);
+        }
     })
 }
 

@@ -28,7 +28,7 @@ pub fn problems(config: &Config, folder: &Path) -> Vec<String> {
         Ok(home) => home,
         Err(error) => return vec![error.to_string()],
     };
-    let scene = Scene::new(&home, folder, folder);
+    let scene = Scene::new(&home, folder);
     let files = RepositoryRules::default().of(&scene);
     let built_in = builtin::with_examples();
     let written = || config.rules.iter().chain(files.iter().flat_map(|file| &file.rules));

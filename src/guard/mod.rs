@@ -21,7 +21,9 @@ mod subject;
 mod target;
 mod verdict;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
 
 pub use self::{
     examples::{problems, shell_call},
@@ -51,11 +53,13 @@ pub const UNPARSED: &str = "This is not valid bash, so only the parts that look 
 pub struct Guard {
     home: Home,
     repository: RepositoryRules,
+    /// The latest session's folder and scene, since finding its project takes many system calls.
+    session: Mutex<Option<(PathBuf, Scene)>>,
 }
 
 impl Guard {
     pub fn new(home: Home) -> Self {
-        Self { home, repository: RepositoryRules::default() }
+        Self { home, repository: RepositoryRules::default(), session: Mutex::default() }
     }
 
     /// The verdict on `call`, which is the event's own or a hosted hook's rewrite of it. Where the host can't
@@ -75,13 +79,22 @@ impl Guard {
 
     /// What the rules say about a call in `folder`, in a session that was opened in `workspace`.
     pub fn explain(&self, config: &Config, workspace: &Path, folder: &Path, call: &ToolCall) -> Verdict {
-        let scene = Scene::new(&self.home, workspace, folder);
+        let scene = self.scene(workspace, folder);
         Verdict::reach(&Rulebook::new(config, &self.repository.of(&scene)), &scene, call)
     }
 
     /// Every rule that is known in `folder`.
     pub fn rules(&self, config: &Config, folder: &Path) -> Vec<Listing> {
-        Rulebook::new(config, &self.repository.of(&Scene::new(&self.home, folder, folder))).list()
+        Rulebook::new(config, &self.repository.of(&self.scene(folder, folder))).list()
+    }
+
+    fn scene(&self, workspace: &Path, folder: &Path) -> Scene {
+        let mut session = self.session.lock();
+        session.take_if(|(known, _)| known.as_os_str() != workspace);
+        session
+            .get_or_insert_with(|| (workspace.to_owned(), Scene::new(&self.home, workspace)))
+            .1
+            .in_folder(folder)
     }
 
     fn control(&self, event: &Event, call: &ToolCall, verdict: Verdict, can_ask: bool) -> Control {

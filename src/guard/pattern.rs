@@ -16,7 +16,7 @@ pub fn name_matches(names: &str, name: &str) -> bool {
 pub fn args_match(pattern: &str, args: &[String]) -> bool {
     let is_ordered = |term: &&str| !term.starts_with(['-', '!']);
     // Most patterns fail at their first word.
-    let first = pattern.split_whitespace().next().filter(|term| is_ordered(term) && *term != "...");
+    let first = pattern.split_ascii_whitespace().next().filter(|term| is_ordered(term) && *term != "...");
     if first.is_some_and(|term| !args.iter().any(|arg| name_matches(term, arg))) {
         return false;
     }
@@ -33,8 +33,8 @@ pub fn args_match(pattern: &str, args: &[String]) -> bool {
         _ if term.starts_with('-') => term.split('|').any(|option| has_option(args, option)),
         _ => args.iter().any(|arg| name_matches(term, arg)),
     };
-    starts_with(pattern.split_whitespace().filter(is_ordered), operands, true)
-        && pattern.split_whitespace().filter(|term| !is_ordered(term)).all(|term| {
+    starts_with(pattern.split_ascii_whitespace().filter(is_ordered), operands, true)
+        && pattern.split_ascii_whitespace().filter(|term| !is_ordered(term)).all(|term| {
             match term.strip_prefix('!') {
                 Some(absent) => !is_present(absent),
                 None => is_present(term),
@@ -44,8 +44,8 @@ pub fn args_match(pattern: &str, args: &[String]) -> bool {
 
 /// Whether the words of a statement fit a pattern such as `delete from !where`, in any case.
 pub fn statement_matches(pattern: &str, words: &[&str]) -> bool {
-    let ordered = pattern.split_whitespace().filter(|term| !term.starts_with('!'));
-    let mut absent = pattern.split_whitespace().filter_map(|term| term.strip_prefix('!'));
+    let ordered = pattern.split_ascii_whitespace().filter(|term| !term.starts_with('!'));
+    let mut absent = pattern.split_ascii_whitespace().filter_map(|term| term.strip_prefix('!'));
     starts_with(ordered, words.iter().map(|word| (*word, false)), false)
         && absent.all(|term| !words.iter().any(|word| term_matches(term, word, false)))
 }
@@ -93,13 +93,23 @@ fn starts_with<'w>(
 }
 
 fn term_matches(term: &str, word: &str, exact_case: bool) -> bool {
-    term.split('|').any(|pattern| wildcard_matches(pattern, word, exact_case))
+    // Every call tries hundreds of alternatives, and nearly all differ from the word in their first byte.
+    let first = word.bytes().next().unwrap_or_default();
+    let may_match =
+        |pattern: &&[u8]| pattern.first().is_none_or(|own| own.eq_ignore_ascii_case(&first) || is_wild(own));
+    let mut candidates =
+        term.as_bytes().split(|byte| *byte == b'|').filter(may_match).flat_map(str::from_utf8);
+    candidates.any(|pattern| wildcard_matches(pattern, word, exact_case))
+}
+
+fn is_wild(byte: &u8) -> bool {
+    matches!(byte, b'*' | b'?' | b'[')
 }
 
 fn wildcard_matches(pattern: &str, text: &str, case_sensitive: bool) -> bool {
     if pattern == "*" {
         true
-    } else if pattern.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'[')) {
+    } else if pattern.as_bytes().iter().any(is_wild) {
         let options = MatchOptions { case_sensitive, ..MatchOptions::new() };
         Pattern::new(pattern).is_ok_and(|pattern| pattern.matches_with(text, options))
     } else if case_sensitive {

@@ -10,7 +10,7 @@ use crate::{config::Home, project, shell::path};
 /// The folder of grants and the log, in tenter's state folder.
 pub const STATE_FOLDER: &str = "guard";
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Scene {
     pub folder: String,
     pub project: String,
@@ -21,11 +21,17 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub fn new(home: &Home, workspace: &Path, folder: &Path) -> Self {
+    /// The scene of a call in the session's own folder.
+    pub fn new(home: &Home, workspace: &Path) -> Self {
         let user = dirs::home_dir().unwrap_or_else(|| PathBuf::from("/root"));
         // A home folder that is kept in git does not make one project of all that is in it.
         let top = Some(project::worktree_root(workspace)).filter(|top| !user.starts_with(top));
-        Self::of([folder, top.as_deref().unwrap_or(workspace), &user, &home.config_file, &home.state])
+        Self::of([workspace, top.as_deref().unwrap_or(workspace), &user, &home.config_file, &home.state])
+    }
+
+    /// The same session's scene for a call in `folder`.
+    pub fn in_folder(&self, folder: &Path) -> Self {
+        Self { folder: path::resolve("/", &folder.to_string_lossy()), real: OnceCell::new(), ..self.clone() }
     }
 
     /// From the call's folder, the project, the user's home, tenter's config file and its state folder.
