@@ -22,12 +22,14 @@ use std::env;
 
 use report::Report;
 
+type Section = fn(&mut Report);
+
 fn main() {
     let named: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     if named == ["soak"] {
         return soak::run();
     }
-    let sections: [(&str, fn(&mut Report)); 5] = [
+    let sections: [(&str, Section); 5] = [
         ("hooks", hooks::run),
         ("peers", peers::run),
         ("doors", doors::run),
