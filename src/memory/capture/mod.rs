@@ -14,7 +14,7 @@ pub use self::{
 use super::block;
 use crate::{
     protocol::{CommandRun, Event, EventKind, Step, ToolKind, ToolResult},
-    redact::redact,
+    redact::{redact, redact_blocks},
     text::{head, tail},
 };
 
@@ -44,14 +44,20 @@ pub fn step(event: &Event) -> Option<Step> {
 
 fn prose(text: &str) -> String {
     const GAP: &str = "\n[…]\n";
-    let text = redact(text);
-    let text = block::strip(&text);
-    let text = text.trim();
-    if text.len() <= MAX_PART_BYTES {
-        return text.to_owned();
+    const HALF: usize = (MAX_PART_BYTES - GAP.len()) / 2;
+    let is_huge = |text: &str| text.len() > MAX_PART_BYTES + 2 * SECRET_REACH;
+    // Of a huge text, only what may span any length is looked for in the middle.
+    let text = if is_huge(text) { redact_blocks(text) } else { text.into() };
+    let text = if is_huge(&text) { block::strip(&text) } else { text.as_ref().into() };
+    if is_huge(&text) {
+        let text = text.trim();
+        let (start, end) = (redact(head(text, HALF + SECRET_REACH)), redact(tail(text, HALF + SECRET_REACH)));
+        // Next to a cut may lie half of a secret, which nothing recognises.
+        let safe = |part: &str| part.len().saturating_sub(SECRET_REACH / 4).min(HALF);
+        return [head(&start, safe(&start)), GAP, tail(&end, safe(&end))].concat();
     }
-    let half = (MAX_PART_BYTES - GAP.len()) / 2;
-    [head(text, half), GAP, tail(text, half)].concat()
+    let text = block::strip(&redact(&text)).trim().to_owned();
+    if text.len() <= MAX_PART_BYTES { text } else { [head(&text, HALF), GAP, tail(&text, HALF)].concat() }
 }
 
 fn tool_step(event: &Event, result: &ToolResult) -> Option<Step> {

@@ -224,3 +224,22 @@ fn without_a_model_one_prompt_says_that_recall_goes_by_keywords() {
     });
     assert_eq!(told(), "");
 }
+
+#[test]
+fn a_huge_prompt_keeps_its_ends_and_none_of_its_secrets() {
+    let kept = |prompt: String| match capture::step(&event(EventKind::Prompt(prompt))) {
+        Some(Step::Prompt { text }) => text,
+        step => panic!("{step:?}"),
+    };
+    let filler = "some words ".repeat(MAX_PART_BYTES / 8);
+    let private = kept(format!("start {filler}<private>{filler} the hidden end"));
+    assert!(private.starts_with("start") && !private.contains("hidden"));
+
+    // Wherever a cut falls, it is in or near a secret.
+    for padding in 0..3 {
+        let secrets = format!("password=hunter2{} ", "x9".repeat(40 + padding)).repeat(MAX_PART_BYTES / 20);
+        let text = kept(format!("start {secrets}end"));
+        assert!(text.starts_with("start") && text.ends_with("end") && text.len() <= MAX_PART_BYTES);
+        assert!(!text.contains("hunter") && !text.contains("x9"));
+    }
+}
