@@ -7,7 +7,11 @@ use serde::{
 };
 use serde_json::{Value, value::RawValue};
 
-use super::{Code, Line, MAX_FRAME_BYTES, Refusal, Reply, Scope, json::refuse_json, json_text};
+use super::{
+    Code, Line, MAX_FRAME_BYTES, Refusal, Reply, Scope,
+    json::{check_width, refuse_json},
+    json_text,
+};
 
 /// One line of a channel, understood.
 #[derive(Debug, Clone)]
@@ -67,6 +71,7 @@ impl Frame {
 
     fn from_text(text: &str) -> Result<Self, Refusal> {
         let invalid = |error: &str| Refusal::new(Code::InvalidFrame, error);
+        check_width(text.as_bytes())?;
         if !text.trim_start().starts_with('{') {
             serde_json::from_str::<IgnoredAny>(text).map_err(refuse_json)?;
             return Err(invalid("a frame must be a JSON object"));

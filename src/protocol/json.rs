@@ -4,8 +4,12 @@ use serde::de::DeserializeOwned;
 
 use super::{Code, Refusal};
 
+/// A parsed value takes dozens of times the two bytes that its text may have.
+const MAX_VALUES: usize = 1_000_000;
+
 /// Parses JSON as agents really write it: with a BOM, stray bytes, or half of an emoji.
 pub fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
+    check_width(bytes)?;
     serde_json::from_str(&json_text(bytes)).map_err(refuse_json)
 }
 
@@ -16,6 +20,20 @@ pub fn json_text(bytes: &[u8]) -> Cow<'_, str> {
         text.to_mut().replace_range(escape..escape + ESCAPE_LENGTH, "\\ufffd");
     }
     text
+}
+
+/// Refuses JSON of too many values, which it counts by the commas between them.
+pub(super) fn check_width(json: &[u8]) -> Result<(), Refusal> {
+    let (mut in_string, mut is_escaped) = (false, false);
+    let is_separator = |byte: &&u8| {
+        in_string ^= **byte == b'"' && !is_escaped;
+        is_escaped = **byte == b'\\' && !is_escaped;
+        **byte == b',' && !in_string
+    };
+    if json.len() > 2 * MAX_VALUES && json.iter().filter(is_separator).count() >= MAX_VALUES {
+        return Err(Refusal::new(Code::TooLarge, format!("the JSON has more than {MAX_VALUES} values")));
+    }
+    Ok(())
 }
 
 pub(super) fn refuse_json(error: serde_json::Error) -> Refusal {

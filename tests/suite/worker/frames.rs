@@ -53,6 +53,8 @@ fn a_bad_line_is_refused_with_its_id_and_the_worker_goes_on() {
         (r#"{"id":8,"op":"list","params":{"cwd":"relative"}}"#.to_owned(), json!(8), "invalid_params"),
         (r#"{"id":9,"op":"stop"}"#.to_owned(), json!(9), "unknown_operation"),
         (format!(r#"{{"id":"deep","payload":{}}}"#, "[".repeat(500_000)), json!("deep"), "invalid_json"),
+        (format!(r#"{{"id":"wide","payload":[{}0]}}"#, "0,".repeat(1 << 20)), json!("wide"), "too_large"),
+        (format!(r#"{{"id":"text","op":"\"{}"}}"#, "0,".repeat(1 << 20)), json!("text"), "unknown_operation"),
         (format!(r#"{{"id":"big","payload":"{padding}"}}"#), json!("big"), "too_large"),
         (format!(r#"{{"payload":"{padding}", "id": 12}}"#), json!(12), "too_large"),
     ];
