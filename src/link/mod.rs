@@ -208,7 +208,7 @@ impl Link {
     fn keep(&self, request: &Request, refusal: &Refusal) -> Result<(), Refusal> {
         let kept = self.gateway.as_ref().map_or_else(|| self.spool.push(request), |to| to.spool(request));
         kept.map_err(|error| {
-            let error = format!("nothing new is being remembered: {refusal}, and {error}");
+            let error = format!("nothing new is being remembered: {refusal}. Also, {error}");
             Refusal::new(Code::StoreUnavailable, error)
         })
     }

@@ -60,15 +60,13 @@ impl Spool {
         let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
         // The clock may have been set back.
         let place = entries.last().map_or(now, |last| now.max(last.place + 1));
-        create_private_folder(&self.folder)?;
-        let mut file = NamedTempFile::new_in(&self.folder)?;
-        file.write_all(&content)?;
-        let is_note = matches!(request.operation, Operation::Remember(_));
-        if is_note {
-            file.as_file().sync_all()?;
-        }
-        file.persist(self.folder.join(format!("{place}-{}-{}", content.len(), random_id().short())))?;
-        if is_note { fs::File::open(&self.folder)?.sync_all() } else { Ok(()) }
+        let name = format!("{place}-{}-{}", content.len(), random_id().short());
+        self.write(&name, &content, matches!(request.operation, Operation::Remember(_))).map_err(|error| {
+            io::Error::new(
+                error.kind(),
+                format!("can't write in {}: {}", self.folder.display(), error.kind()),
+            )
+        })
     }
 
     /// Delivers all that waits, oldest first, and stops at the first write that must go on waiting.
@@ -90,6 +88,18 @@ impl Spool {
             let _ = fs::remove_file(&entry.path);
         }
         Ok(())
+    }
+
+    /// A note must outlive a power cut.
+    fn write(&self, name: &str, content: &[u8], is_note: bool) -> io::Result<()> {
+        create_private_folder(&self.folder)?;
+        let mut file = NamedTempFile::new_in(&self.folder)?;
+        file.write_all(content)?;
+        if is_note {
+            file.as_file().sync_all()?;
+        }
+        file.persist(self.folder.join(name))?;
+        if is_note { fs::File::open(&self.folder)?.sync_all() } else { Ok(()) }
     }
 
     fn entries(&self) -> Vec<Entry> {

@@ -16,7 +16,7 @@ use crate::{
     config::{Home, LiveConfig},
     logging::contain_panic,
     memory::Service,
-    protocol::{Answer, Code, Operation, Refusal, Request, Scope, Stats},
+    protocol::{Answer, Author, Code, Operation, Refusal, Request, Scope, Stats},
 };
 
 /// How long a fault stands before the store is tried again.
@@ -40,6 +40,7 @@ pub(super) struct Store {
     state: RwLock<State>,
     /// Held while draining, so that no live write overtakes a spooled one.
     spool: Mutex<Spool>,
+    /// With the time at which the store may be tried again.
     fault: Mutex<Option<(Refusal, Instant)>>,
 }
 
@@ -56,6 +57,10 @@ impl Store {
     }
 
     pub fn handle(&self, request: Request) -> Answer {
+        if request.scope.author == Author::Person {
+            // They may have just mended the cause.
+            self.retry_in(Duration::ZERO);
+        }
         self.with_service(|service| {
             let drained = self.drain_spool(service);
             if request.operation.writes() {
@@ -117,7 +122,7 @@ impl Store {
         match (state, &*self.fault.lock()) {
             (State::Released, _) | (State::Open(_), None) => false,
             (State::Unopened, None) => true,
-            (_, Some((_, since))) => since.elapsed() > RETRY_AFTER,
+            (_, Some((_, retry))) => Instant::now() >= *retry,
         }
     }
 
@@ -128,8 +133,7 @@ impl Store {
         }
         // fjall refuses all writes after one has failed, but while the disk is full it still reads.
         if matches!(*state, State::Open(_)) && disk_problem(&self.home).is_some() {
-            self.fault.lock().iter_mut().for_each(|(_, since)| *since = Instant::now());
-            return;
+            return self.retry_in(RETRY_AFTER);
         }
         if let State::Open(service) = mem::replace(&mut *state, State::Unopened) {
             service.close();
@@ -161,7 +165,11 @@ impl Store {
         if self.problem().as_ref() != Some(&refusal.error) {
             tracing::error!(%refusal, "the store is unavailable");
         }
-        *self.fault.lock() = Some((refusal, Instant::now()));
+        *self.fault.lock() = Some((refusal, Instant::now() + RETRY_AFTER));
+    }
+
+    fn retry_in(&self, pause: Duration) {
+        self.fault.lock().iter_mut().for_each(|(_, retry)| *retry = Instant::now() + pause);
     }
 
     fn save_stats(&self, service: &Service) {

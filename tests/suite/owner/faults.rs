@@ -145,3 +145,15 @@ fn answers_that_nobody_waits_for_do_not_clog_the_socket() {
     }
     assert_eq!(waits_in_vain(&sandbox), 0);
 }
+
+#[test]
+fn a_command_tries_a_mended_store_at_once() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["remember", "a note"]);
+    sandbox.run(&["stop"]);
+    let format = sandbox.home.join("store/format");
+    fs::write(&format, "2").unwrap();
+    assert!(sandbox.fail(&["list"]).contains("upgrade tenter"));
+    fs::write(&format, "1").unwrap();
+    assert_eq!(texts(&sandbox), ["a note"]);
+}
