@@ -61,6 +61,8 @@ fn flag_of(program: &str) -> Option<Flag> {
         "redis-cli" | "valkey-cli" => Flag::Short("-a"),
         "sqlcmd" | "mosquitto_pub" | "mosquitto_sub" | "zip" | "unzip" => Flag::Short("-P"),
         "ldapsearch" | "ldapmodify" | "ldapadd" => Flag::Short("-w"),
+        "ssh-keygen" => Flag::Short("-N"),
+        "keytool" | "jarsigner" => Flag::Short("-storepass"),
         "openssl" => Flag::PassPhrase,
         "curl" => Flag::UserAndPassword,
         _ => return None,

@@ -89,6 +89,7 @@ fn find_after_words(text: &str, secrets: &mut Vec<Span>) {
         }
         let word = at..run_end(text, at, is_word);
         secrets.extend(pipeline.secret_at(text, &word));
+        secrets.extend(prose::password_before(text, &word));
         let secret = command
             .secret_after(text, &word)
             .or_else(|| headers::secret_after(text, &word))

@@ -14,7 +14,7 @@ pub enum Secrecy {
 
 pub fn secrecy(name: &str) -> Option<Secrecy> {
     let name = name.trim_end_matches(|character: char| !character.is_ascii_alphabetic());
-    if !(3..=80).contains(&name.len()) {
+    if !(2..=80).contains(&name.len()) {
         return None;
     }
     let last = last_part(name);

@@ -1,6 +1,9 @@
 //! Tells a password that a sentence gives away from what a sentence says about one.
 
-use super::{Span, names, value::Value};
+use super::{
+    Span, names,
+    value::{self, JUDGED_BYTES, Value},
+};
 use crate::text::{head, tail};
 
 /// Whether `value` is the password in "the password is …", "set the password to …" or "with password …".
@@ -16,6 +19,18 @@ pub fn states_password(text: &str, name: &Span, value: &Value<'_>) -> bool {
         && names::is_password(&text[name.clone()])
         && ends_clause(value.rest(text))
         && !describes(value.judged)
+}
+
+/// The word before `name` in "use … as the password".
+pub fn password_before(text: &str, name: &Span) -> Option<Span> {
+    names::is_password(&text[name.clone()]).then_some(())?;
+    let before =
+        [" as the ", " as ", " as my "].iter().find_map(|link| text[..name.start].strip_suffix(link))?;
+    let (opening, word) = tail(before, JUDGED_BYTES).rsplit_once(' ')?;
+    let start = before.len() - word.len();
+    let value = value::read(before, start, b"");
+    let is_used = among("use using used try with", opening.rsplit(' ').next()?);
+    (is_used && !describes(value.judged) && !value::is_placeholder(value.judged)).then(|| value.span(before))
 }
 
 fn ends_clause(rest: &str) -> bool {
@@ -40,11 +55,11 @@ fn among(list: &str, word: &str) -> bool {
 const CONNECTIVES: &str = "and but so for on in at if when then now please btw";
 const ENDINGS: [&str; 12] =
     ["ed", "ing", "ly", "able", "ible", "ive", "ous", "less", "tion", "tions", "ment", "ments"];
-const DESCRIPTIONS: &str = "wrong right correct incorrect valid invalid empty blank null unset reset weak strong \
+const DESCRIPTIONS: &str = "wrong right correct incorrect valid invalid empty blank null none unset reset weak strong \
     short long shorter longer fine good okay safe unsafe secure insecure public private secret optional mandatory \
     necessary unknown known hidden shown sent kept read written given taken chosen stolen forgotten lost gone broken \
     held left found built same different identical equal unique random present absent stale current simple complex \
-    easy hard there here also still only just always never already back next this that what something anything \
+    easy hard there here them these those also still only just always never already back next this that what something anything \
     nothing whatever elsewhere somewhere below above plaintext cleartext plain text default temporary true false \
     part either both bcrypt scrypt auth login logins field fields hash hashes prompt prompts policy rules manager \
     input form flow support recovery change changes length strength check checks pair columns first again instead";

@@ -56,6 +56,9 @@ the password is `§`
 the passphrase is now §
 I changed the admin password to §.
 log in with password §
+Use § as the password.
+ssh-keygen -t ed25519 -N § -f key
+keytool -list -storepass §
 use user dev and password § for that
 echo § | docker login -u dev --password-stdin
 echo -n "§"|helm registry login example.com --password-stdin
@@ -71,6 +74,7 @@ my password is §, keep it safe
 the api_key is `§`
 The password for the staging host is §.
 token: §
+the pw is §
 {"token":"§"}
 **Password:** §
 STRIPE_KEY=§
@@ -157,6 +161,10 @@ If the password is garbage, refuse it.
 The password is in the vault.
 The password is `settings.db_password`.
 Send the password to support.
+if password is None:
+Use it as the password.
+Use the token as the password.
+Use $TOKEN as the password.
 Sign in with password authentication.
 Add username and password fields.
 echo "$TOKEN" | docker login --password-stdin
