@@ -23,7 +23,7 @@ pub fn json_text(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// Refuses JSON of too many values, which it counts by the commas between them.
-pub(super) fn check_width(json: &[u8]) -> Result<(), Refusal> {
+pub fn check_width(json: &[u8]) -> Result<(), Refusal> {
     let (mut in_string, mut is_escaped) = (false, false);
     let is_separator = |byte: &&u8| {
         in_string ^= **byte == b'"' && !is_escaped;
