@@ -24,7 +24,7 @@ pub use self::{
     lines::{Lines, Skipped},
 };
 use super::Channel;
-use crate::protocol::{Agent, EventKind, json_text};
+use crate::protocol::{Agent, EventKind, check_width, json_text};
 
 /// The events of one file, in order. A subagent's are left out, and so is a turn that is still going on.
 pub struct Transcript<R> {
@@ -55,7 +55,9 @@ impl<R: BufRead> Transcript<R> {
             let entry = self.conversation.next_entry();
             let (None, Some(dialect)) = (&entry, &mut self.dialect) else { return Ok(entry) };
             if let Some(line) = self.lines.next_line()? {
-                if let Err(error) = dialect.read(&json_text(line), &mut self.conversation) {
+                if let Err(refusal) = check_width(line) {
+                    self.lines.skip(refusal.error);
+                } else if let Err(error) = dialect.read(&json_text(line), &mut self.conversation) {
                     self.lines
                         .skip(format!("it is not a row of a transcript: {error}").replace("line 1 ", ""));
                 }

@@ -99,6 +99,15 @@ fn the_same_prompt_twice_is_two_turns_and_a_broken_line_costs_nothing_else() {
 }
 
 #[test]
+fn a_row_of_too_many_values_is_skipped() {
+    let sandbox = Sandbox::new();
+    let turn = claude_turn(&sandbox.project, "s", "Which port?", "8080.");
+    let wide = json!({"type": "user", "message": {"content": vec![0; 1 << 20]}});
+    let report = import(&sandbox, format!("{turn}{wide}"));
+    assert_eq!((&report["added"], &report["skipped"]), (&json!(1), &json!(1)));
+}
+
+#[test]
 fn a_forgotten_turn_stays_gone_also_from_a_fork() {
     let sandbox = Sandbox::new();
     let rows = samples::claude(&sandbox.project);
