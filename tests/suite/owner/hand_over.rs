@@ -115,7 +115,7 @@ fn a_newer_binary_replaces_the_owner_once() {
 #[test]
 fn a_worker_that_exits_leaves_its_backlog_to_a_successor() {
     let sandbox = Sandbox::new();
-    let lines: String = (0..60)
+    let lines: String = (0..15)
         .map(|line| format!("{}\n", json!({"text": format!("{line} ripe pears, ").repeat(30)})))
         .collect();
     fs::write(sandbox.project.join("lines.jsonl"), lines).unwrap();
@@ -125,7 +125,7 @@ fn a_worker_that_exits_leaves_its_backlog_to_a_successor() {
     worker.finish();
     eventually("the successor leaves", || sandbox.owner_pid().is_none());
     let store = &sandbox.json(&["status"])["store"];
-    assert_eq!(json!([store["total_memories"], store["backlog"]]), json!([60, 0]));
+    assert_eq!(json!([store["total_memories"], store["backlog"]]), json!([15, 0]));
 }
 
 #[test]

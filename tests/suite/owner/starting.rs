@@ -69,7 +69,7 @@ fn serve_status_and_stop() {
         assert!(served.wait().unwrap().success());
     }
     assert!(sandbox.run(&["stop"]).contains("No owner"));
-    assert!(sandbox.run(&["status"]).contains("2 in all"));
+    assert!(sandbox.run(&["status"]).contains("2 in 1 project"));
 }
 
 #[test]

@@ -82,7 +82,7 @@ impl Hub {
     }
 
     fn await_failure(&self, sandbox: &Sandbox) -> String {
-        let problem = || self.store_status(sandbox)["model_state"]["unavailable"].take();
+        let problem = || self.store_status(sandbox)["model_state"]["unavailable"].clone();
         eventually("the download fails", || problem().is_string());
         problem().to_string()
     }
