@@ -152,7 +152,9 @@ fn words_are_found_inside_chinese_and_japanese_sentences() {
     for (prompt, found) in [
         ("用户", users),
         ("怎么删除用户？", users),
+        ("用户的数据库在哪里", users),
         ("what did we say about 用户?", users),
+        ("サンドボックスで何を実行する？", sandbox),
         ("サンドボックス", sandbox),
         ("サンドボックスはどこで使いますか？", sandbox),
     ] {

@@ -100,18 +100,18 @@ fn is_unspaced(character: char) -> bool {
 
 /// Each pair of neighbouring characters is a term, and so is each ideograph.
 fn push_unspaced(word: &str, terms: &mut String) {
-    // Runs of hiragana are mostly grammar, as stop words are.
+    // Hiragana among other letters is mostly grammar, as stop words are, and so are these characters.
+    const GRAMMAR: &str = "的了吗呢吧啊是在哪里什么怎样何我你们这那请和";
     let is_hiragana = |character| matches!(character, '\u{3040}'..='\u{309f}');
     let is_all_hiragana = word.chars().all(is_hiragana);
     let mut before = None;
     for character in word.chars() {
-        let this = Some(character).filter(|&character| is_unspaced(character));
-        if let (Some(before), Some(this)) = (before, this)
-            && (is_all_hiragana || !is_hiragana(before) || !is_hiragana(this))
-        {
+        let is_grammar = GRAMMAR.contains(character) || (is_hiragana(character) && !is_all_hiragana);
+        let this = Some(character).filter(|&character| is_unspaced(character) && !is_grammar);
+        if let (Some(before), Some(this)) = (before, this) {
             terms.extend([before, this, ' ']);
         }
-        if is_ideograph(character) {
+        if this.is_some_and(is_ideograph) {
             terms.extend([character, ' ']);
         }
         before = this;
