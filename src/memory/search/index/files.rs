@@ -59,3 +59,19 @@ pub fn log_failure(written: io::Result<()>) {
         tracing::debug!(%error, "an index file was not written");
     }
 }
+
+/// Reads a file into huge pages where Linux has them. A graph's search jumps all over the vectors, and with small
+/// pages each jump also misses the address cache.
+pub fn read_for_random_access(path: &Path) -> io::Result<Vec<u8>> {
+    let mut file = fs::File::open(path)?;
+    let mut bytes = Vec::<u8>::with_capacity(file.metadata()?.len() as usize);
+    #[cfg(target_os = "linux")]
+    #[expect(unsafe_code, reason = "the advice covers only this buffer, and changes no content")]
+    unsafe {
+        const HUGE_PAGE: usize = 2 << 20;
+        let unaligned = bytes.as_ptr().align_offset(HUGE_PAGE).min(bytes.capacity());
+        let length = (bytes.capacity() - unaligned) / HUGE_PAGE * HUGE_PAGE;
+        nix::libc::madvise(bytes.as_mut_ptr().add(unaligned).cast(), length, nix::libc::MADV_HUGEPAGE);
+    }
+    io::Read::read_to_end(&mut file, &mut bytes).map(|_| bytes)
+}

@@ -1,6 +1,6 @@
 //! One model's int8 vectors for a project's rows, and the exact scan over them.
 
-use std::{fs, ops::Range, path::Path};
+use std::{ops::Range, path::Path};
 
 use multiversion::multiversion;
 
@@ -27,7 +27,7 @@ const HEADER: usize = CHECK + 4;
 impl Vectors {
     /// Keeps the vectors that are sound and belong to their rows.
     pub fn load(path: &Path, dimensions: usize, rows: &[Row]) -> Self {
-        let mut vectors = Self { bytes: fs::read(path).unwrap_or_default(), dimensions };
+        let mut vectors = Self { bytes: files::read_for_random_access(path).unwrap_or_default(), dimensions };
         vectors.resize(rows.len());
         for (record, row) in vectors.bytes.chunks_exact_mut(HEADER + dimensions).zip(rows) {
             if row.is(Row::ERASED)
