@@ -20,6 +20,7 @@ impl Session {
         let mut payload = json!({
             "hookName": hook_name, "taskId": self.id, "timestamp": jiff::Timestamp::now(),
             "workspaceRoots": [self.folder], "agent_id": "agent", "parent_agent_id": null,
+            "clineVersion": "", "userId": "dev",
         });
         payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         payload
