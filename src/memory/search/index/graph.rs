@@ -16,7 +16,7 @@ use super::vectors::{Best, Vector, Vectors};
 pub struct Graph(Hnsw<Point<'static>>);
 
 const BUILD_BREADTH: usize = 200;
-const SEARCH_BREADTH: usize = 96;
+const SEARCH_BREADTH: usize = 120;
 /// The share of a layer's points that are in the next. The default, 0.29, takes a sixth more memory.
 const LAYER_RATIO: f32 = 1.0 / 24.0;
 
