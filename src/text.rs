@@ -10,6 +10,17 @@ pub fn tail(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 
+/// The texts in order, each only once, with `between` between them. `None` if there are none.
+pub fn join_distinct(texts: impl Iterator<Item = String>, between: &str) -> Option<String> {
+    let mut distinct = Vec::new();
+    for text in texts {
+        if !distinct.contains(&text) {
+            distinct.push(text);
+        }
+    }
+    (!distinct.is_empty()).then(|| distinct.join(between))
+}
+
 /// `text` on one printable line of at most `characters`, with an ellipsis if it was cut.
 pub fn one_line(text: &str, characters: usize) -> String {
     let mut flat = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);

@@ -76,11 +76,11 @@ fn opens_project(line: &str) -> bool {
 #[derive(Debug)]
 pub struct LiveConfig {
     file: PathBuf,
-    loaded: Mutex<Option<(FileStamp, Arc<Config>)>>,
+    loaded: Mutex<Option<Loaded>>,
 }
 
-/// Inode, size and change time; `None` for a missing file.
-type FileStamp = Option<(u64, u64, i64, i64)>;
+/// The stamp is `None` for a missing file.
+type Loaded = (Option<FileStamp>, Arc<Config>);
 
 impl LiveConfig {
     pub fn new(file: PathBuf) -> Self {
@@ -88,11 +88,19 @@ impl LiveConfig {
     }
 
     pub fn current(&self) -> Arc<Config> {
-        let stamp = fs::metadata(&self.file)
-            .ok()
-            .map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
+        let stamp = fs::metadata(&self.file).ok().as_ref().map(FileStamp::of);
         let mut loaded = self.loaded.lock();
         loaded.take_if(|(old, _)| *old != stamp);
         loaded.get_or_insert_with(|| (stamp, Arc::new(Config::load(&self.file)))).1.clone()
+    }
+}
+
+/// Inode, size and change time, which tell that a file was edited or replaced.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct FileStamp(u64, u64, i64, i64);
+
+impl FileStamp {
+    pub fn of(file: &fs::Metadata) -> Self {
+        Self(file.ino(), file.len(), file.ctime(), file.ctime_nsec())
     }
 }

@@ -53,13 +53,9 @@ fn verdict(controls: &[Control], rewrite: Option<Value>, can_review: bool) -> Co
 }
 
 fn join<'a>(texts: impl Iterator<Item = &'a Option<String>>, limit: usize) -> Option<String> {
-    let mut distinct: Vec<&str> = Vec::new();
-    for text in texts.flatten().filter(|text| !text.trim().is_empty()) {
-        if !distinct.contains(&text.as_str()) {
-            distinct.push(text);
-        }
-    }
-    Some(text::head(&distinct.join("\n\n"), limit).to_owned()).filter(|joined| !joined.is_empty())
+    let texts = texts.flatten().filter(|text| !text.trim().is_empty()).cloned();
+    let joined = text::join_distinct(texts, "\n\n")?;
+    Some(text::head(&joined, limit).to_owned()).filter(|cut| !cut.is_empty())
 }
 
 #[cfg(test)]

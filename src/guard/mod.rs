@@ -42,6 +42,7 @@ use crate::{
     config::{Action, Config, Home},
     notices,
     protocol::{Control, Event, Outcome, ToolCall},
+    text::join_distinct,
 };
 
 /// How many objections one reason spells out.
@@ -128,22 +129,11 @@ impl Guard {
         };
         let rewrites = applied(Action::Rewrite).map(Finding::to_string);
         Control {
-            context: lines(applied(Action::Context).map(|finding| finding.reason.clone())),
+            context: join_distinct(applied(Action::Context).map(|finding| finding.reason.clone()), "\n"),
             cancel,
             review: !cancel && !standing.is_empty(),
-            reason: lines(standing.iter().take(REASON_LIMIT).map(objection).chain(rewrites)),
+            reason: join_distinct(standing.iter().take(REASON_LIMIT).map(objection).chain(rewrites), "\n"),
             override_input: verdict.rewritten.filter(|_| !cancel).map(|call| call.input),
         }
     }
-}
-
-/// The distinct lines as one text, if there are any.
-fn lines(lines: impl Iterator<Item = String>) -> Option<String> {
-    let mut distinct = Vec::new();
-    for line in lines {
-        if !distinct.contains(&line) {
-            distinct.push(line);
-        }
-    }
-    (!distinct.is_empty()).then(|| distinct.join("\n"))
 }

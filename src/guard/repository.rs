@@ -3,7 +3,6 @@
 use std::{
     collections::BTreeMap,
     fs,
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -11,7 +10,7 @@ use std::{
 use parking_lot::Mutex;
 
 use super::scene::Scene;
-use crate::config::{Action, Config};
+use crate::config::{Action, Config, FileStamp};
 
 const FILE_NAME: &str = ".tenter.toml";
 const SIZE_LIMIT: u64 = 64 * 1024;
@@ -19,10 +18,7 @@ const CACHE_LIMIT: usize = 64;
 
 /// The files that were read, until they change. Only their `rules` and `problem` are set.
 #[derive(Debug, Default)]
-pub struct RepositoryRules(Mutex<BTreeMap<PathBuf, (Stamp, Arc<Config>)>>);
-
-/// Inode, size and change time.
-type Stamp = (u64, u64, i64, i64);
+pub struct RepositoryRules(Mutex<BTreeMap<PathBuf, (FileStamp, Arc<Config>)>>);
 
 impl RepositoryRules {
     /// The file at the top of the project, and those on the way down to the call's folder.
@@ -36,7 +32,7 @@ impl RepositoryRules {
 
     fn file(&self, file: PathBuf) -> Option<Arc<Config>> {
         let found = fs::metadata(&file).ok()?;
-        let stamp = (found.ino(), found.len(), found.ctime(), found.ctime_nsec());
+        let stamp = FileStamp::of(&found);
         let mut cache = self.0.lock();
         if let Some((_, rules)) = cache.get(&file).filter(|(old, _)| *old == stamp) {
             return Some(rules.clone());
