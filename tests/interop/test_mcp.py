@@ -4,9 +4,11 @@ import asyncio
 import json
 import subprocess
 
+import httpx2
 import pytest
-from mcp import ClientSession, StdioServerParameters
+from mcp import Client, ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
 
 from agents import CLINE, COPILOT, GEMINI, OPENCODE, QWEN
 from model import scripted
@@ -41,6 +43,32 @@ def test_the_client_calls_each_tool(user):
             assert NOTE in user.tenter("show", short_id), "an agent's forget only hides"
 
     asyncio.run(converse())
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_the_client_calls_a_gateway_over_http(user, mode):
+    """`legacy` starts with `initialize`, and `auto` with `server/discover`."""
+    headers = {"Authorization": f"Bearer {user.tenter('token', '--name', 'bot').strip()}"}
+
+    async def converse(url):
+        async with (
+            httpx2.AsyncClient(headers=headers, timeout=60) as http,
+            Client(streamable_http_client(url, http_client=http), mode=mode) as client,
+        ):
+            tools = (await client.list_tools()).tools
+            assert {tool.name for tool in tools} == {"recall", "show", "remember", "forget"}
+            assert not (await client.call_tool("remember", {"text": NOTE})).is_error
+            user.settle()
+            found = await client.call_tool("recall", {"query": "Who has to approve a large refund?"})
+            assert NOTE in found.content[0].text
+
+    serve = [user.program, "serve", "--http", "0"]
+    with subprocess.Popen(serve, env=user.env, stdout=subprocess.PIPE, text=True) as gateway:
+        try:
+            asyncio.run(converse(gateway.stdout.readline().split()[-1] + "/mcp"))
+        finally:
+            gateway.terminate()
+    assert [note["holder"] for note in user.memories()] == ["bot"]
 
 
 @pytest.fixture

@@ -45,6 +45,17 @@ pub fn identify_past(folder: &Path, remote_url: Option<&str>) -> Project {
     }
 }
 
+/// A project of which there is no folder here, from its remote's URL or from `host/owner/repo`.
+pub fn of_remote(text: &str) -> Option<Project> {
+    let starts_with_host =
+        || text.split_once('/').is_some_and(|(host, _)| host.trim_matches('.').contains('.'));
+    let remote = normalise_remote(text)
+        .or_else(|| starts_with_host().then(|| normalise_remote(&format!("https://{text}")))?)?;
+    let is_plain = remote.len() <= 200 && remote.bytes().all(|byte| byte.is_ascii_graphic());
+    (is_plain && !remote.starts_with('/') && !remote.ends_with('/'))
+        .then(|| named(Path::new("/").join(&remote), Some(remote), None))
+}
+
 /// The top of the git worktree that holds `folder`. Outside git it is the nearest folder with a manifest, or
 /// else `folder`. It is spelled as `folder` is, where symbolic links allow.
 pub fn worktree_root(folder: &Path) -> PathBuf {

@@ -19,7 +19,7 @@ use crate::{
         text::printable,
     },
     doors::shell_author,
-    protocol::{Operation, Project, Request, Scope},
+    protocol::{Author, Operation, Project, Request, Scope},
     runtime::link::Link,
 };
 
@@ -74,6 +74,12 @@ impl Context {
     /// Asks about this folder's project.
     pub fn ask<T: DeserializeOwned>(&self, operation: Operation) -> Result<T> {
         Ok(self.link.ask(Request::new(operation, self.scope()))?)
+    }
+
+    /// An agent's shell would use up the one telling, and the person would not see it.
+    pub fn tell_newcomer(&self) {
+        let newcomer = self.link.newcomer().filter(|_| shell_author() == Author::Person);
+        newcomer.and_then(|newcomer| newcomer.take_notice()).inspect(|notice| tell(notice));
     }
 
     /// Prints `data` as JSON under `--json`, and else as `readable` writes it.

@@ -50,7 +50,9 @@ enum Command {
     #[command(flatten)]
     Guard(guard::Command),
     /// Print a new gateway token for this project, or list or revoke tokens
-    Token(gateway::Token),
+    Token(Box<gateway::Token>),
+    /// Copy this project's local notes and rules to the gateway in TENTER_URL, where the team reads them
+    Join(gateway::Join),
     /// Open a page that shows what is remembered, injected and stopped
     Ui(gateway::Ui),
     /// Serve this project's memory as MCP tools, on stdio
@@ -120,10 +122,15 @@ fn run(cli: Cli) -> Result<()> {
             Ok(())
         }
         Command::Setup(command) => command.run(&context()?),
-        Command::Memory(command) => command.run(&context()?),
+        Command::Memory(command) => {
+            let context = context()?;
+            context.tell_newcomer();
+            command.run(&context)
+        }
         Command::Import(command) => command.run(&context()?),
         Command::Guard(command) => command.run(&context()?),
         Command::Token(token) => token.run(&context()?),
+        Command::Join(join) => join.run(&context()?),
         Command::Ui(ui) => ui.run(&context()?),
         Command::Mcp => mcp::serve(&home, &context()?.folder, cli.project.is_some()),
         Command::Replay(replay) => replay.run(&context()?),

@@ -16,6 +16,7 @@ use crate::{
     hooks::HookStatus,
     protocol::{ModelState, Operation, Stats, VERSION},
     runtime::{
+        link::http::Newcomer,
         owner::{self, Crashes, OwnerLock},
         spool,
     },
@@ -38,6 +39,8 @@ struct Status {
     memory_limited_by: Option<String>,
     /// Without an owner, as the last one left them, and `memories` covers all projects.
     store: Option<Stats>,
+    /// Whether this machine has memories that its gateway lacks.
+    left_behind: bool,
     spool: spool::Usage,
     hooks: Vec<HookStatus>,
     problems: Vec<String>,
@@ -60,6 +63,7 @@ fn gather(context: &Context) -> Status {
         memory: context.access(),
         memory_limited_by: access::limit(&context.home, &context.config, &context.project()),
         store: None,
+        left_behind: context.link.newcomer().is_some_and(|newcomer| newcomer.has_left_memories_behind()),
         spool: spool::Usage::default(),
         hooks: Vec::new(),
         problems: context.config.problem.iter().cloned().collect(),
@@ -123,6 +127,9 @@ fn describe(status: &Status) -> String {
         let is_told =
             |name| status.gateway.is_none() || stats.disk_bytes > 0 || matches!(name, "memories" | "model");
         rows.extend(store.into_iter().filter(|&(name, _)| is_told(name)));
+    }
+    if status.left_behind {
+        rows.push(("local", format!("{}; {}", Newcomer::NEWS, Newcomer::REMEDY)));
     }
     if status.spool.writes > 0 {
         let writes = counted(status.spool.writes, "write waits", "writes wait");

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// Several times an import's largest batch, for what JSON has to escape.
-const MAX_BODY_BYTES: usize = 8 * 1024 * 1024;
+pub const MAX_BODY_BYTES: usize = 8 * 1024 * 1024;
 const BODY_WAIT: Duration = Duration::from_secs(15);
 
 /// No browser keeps a response, runs stored text, or lets another site frame or embed one.

@@ -20,6 +20,8 @@ use crate::{
 pub struct Client {
     pub grant: Grant,
     pub link: Link,
+    /// A project that it named, as the store describes it. Unlike its own descriptions, this one is believed.
+    pub entered: Option<Project>,
 }
 
 impl Client {
@@ -31,6 +33,7 @@ impl Client {
         // Only this machine's own folders and sessions have no host.
         match (project, &mut request.scope.project) {
             (Some(own), _) => self.hold_to(own, &mut request)?,
+            (None, Some(ProjectRef::Described(stored))) if Some(&*stored) == self.entered.as_ref() => {}
             (None, Some(ProjectRef::Described(theirs))) => host::mark(theirs, &format!("token-{id}")),
             (None, _) if matches!(request.operation, Operation::Observe(_)) => {
                 return Err(Refusal::new(Code::InvalidParams, "an event must describe its project"));

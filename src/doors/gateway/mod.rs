@@ -5,6 +5,9 @@
 mod api;
 mod exchange;
 mod grant;
+mod mcp;
+mod metrics;
+mod naming;
 mod scripts;
 mod server;
 mod serving;

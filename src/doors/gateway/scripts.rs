@@ -5,11 +5,15 @@ use serde::Deserialize;
 
 use super::{
     exchange::{Params, Upload, respond},
-    grant::{Client, out_of_reach},
+    grant::Client,
+    naming::{self, find},
 };
-use crate::protocol::{
-    Answer, Author, Code, GLOBAL, List, Operation, Project, ProjectRef, Reach, Recall, Refusal, Remember,
-    Request, Scope, parse_json,
+use crate::{
+    doors::import,
+    protocol::{
+        Answer, Author, Code, GLOBAL, List, Operation, ProjectRef, Reach, Recall, Refusal, Remember, Request,
+        Scope, answer, parse_json,
+    },
 };
 
 #[derive(Deserialize)]
@@ -72,6 +76,25 @@ pub async fn remember(
     .await
 }
 
+pub async fn import(
+    Extension(client): Extension<Client>,
+    Params(Query { project, session, .. }): Params<Query>,
+    Upload(body): Upload,
+) -> Response {
+    respond(move || {
+        client.grant.label().confine(&mut Operation::Import { memories: Vec::new() })?;
+        let (client, project) = match project.as_deref() {
+            None if client.grant.project.is_none() => (client, None),
+            name => naming::enter(&client, name).map(|(client, project)| (client, Some(project)))?,
+        };
+        // The gateway may have been started from an agent's shell, which says nothing about this sender.
+        let send =
+            |request: Request| client.send(Request { scope: request.scope.by(Author::Person), ..request });
+        answer(&import::upload(&send, &body, project.as_ref(), session.as_deref())?)
+    })
+    .await
+}
+
 fn send(client: &Client, project: Option<String>, operation: Operation) -> Answer {
     let project = project.map(|name| find(&name, client)).transpose()?;
     let reach = match project {
@@ -80,47 +103,6 @@ fn send(client: &Client, project: Option<String>, operation: Operation) -> Answe
         Some(_) => Reach::Project,
     };
     client.send(Request::new(operation, Scope { project, reach, author: Author::Person, bearer: None }))
-}
-
-/// Finds a project among those that the token may read. A path is only compared, never opened.
-fn find(name: &str, client: &Client) -> Result<ProjectRef, Refusal> {
-    if let Some(own) = &client.grant.project {
-        return if goes_by(own, name) {
-            Ok(ProjectRef::Described(own.clone()))
-        } else {
-            Err(out_of_reach(own))
-        };
-    }
-    if name == "global" {
-        return Ok(ProjectRef::Numbered(GLOBAL));
-    }
-    let mut found = client.projects()?;
-    found.retain(|summary| goes_by(&summary.project, name) || name == format!("@{}", summary.number));
-    if found.iter().any(|summary| summary.project.name == name) {
-        found.retain(|summary| summary.project.name == name);
-    }
-    match &found[..] {
-        [] => Err(Refusal::new(Code::NotFound, format!("no project is called {name:?}"))),
-        [only] => Ok(ProjectRef::Numbered(only.number)),
-        several => {
-            let choices = several.iter().map(|summary| {
-                let Project { remote, root, .. } = &summary.project;
-                format!("@{} for {}", summary.number, remote.as_deref().unwrap_or(&root.to_string_lossy()))
-            });
-            let choices = choices.collect::<Vec<_>>().join(", ");
-            Err(invalid(&format!("several projects are called {name:?}; write {choices}")))
-        }
-    }
-}
-
-fn goes_by(project: &Project, name: &str) -> bool {
-    let names = [
-        Some(&*project.name),
-        project.name.rsplit('/').next(),
-        project.remote.as_deref(),
-        project.root.to_str(),
-    ];
-    names.contains(&Some(name))
 }
 
 fn invalid(error: &str) -> Refusal {

@@ -6,7 +6,6 @@
 use std::{
     fs::{self, File},
     io::{self, ErrorKind},
-    path::PathBuf,
 };
 
 use jiff::Timestamp;
@@ -18,10 +17,9 @@ use crate::{
         files::{self, Survives},
     },
     protocol::{Digest, Project},
-    runtime::link::http::token::{Coverage, Label, TAG_DIGITS},
+    runtime::link::http::token::{Coverage, FOLDER, Label, TAG_DIGITS, file as file_of, hash},
 };
 
-const FOLDER: &str = "tokens";
 const MAX_FILE_BYTES: u64 = 64 * 1024;
 
 /// What a token may do.
@@ -99,17 +97,8 @@ fn label(read_only: bool, project: Option<&Project>) -> Label {
     Label { read_only, coverage: project.map_or(Coverage::All, Coverage::of_project) }
 }
 
-/// A token holds 128 random bits, so a fast hash without salt is enough.
-fn hash(token: &str) -> Digest {
-    Digest::of(&[token.as_bytes()])
-}
-
 fn id_of(hash: Digest) -> String {
     format!("{hash:.TAG_DIGITS$}")
-}
-
-fn file_of(home: &Home, hash: Digest) -> PathBuf {
-    home.state.join(FOLDER).join(hash.to_string())
 }
 
 fn hashes(home: &Home) -> io::Result<Vec<Digest>> {

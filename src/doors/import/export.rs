@@ -15,7 +15,7 @@ use crate::{
         access::{self, Pauses},
         config::Home,
     },
-    protocol::{GLOBAL, List, Operation, Page, Project, ProjectRef, ProjectSummary, Request, Scope},
+    protocol::{GLOBAL, List, Memory, Operation, Page, Project, ProjectRef, ProjectSummary, Request, Scope},
     runtime::link::Link,
 };
 
@@ -34,7 +34,7 @@ pub fn export_all(link: &Link, home: &Home, output: &mut impl Write) -> Result<(
         write_memories(link, ProjectRef::Numbered(summary.number), Some(origin), output)?;
     }
     let mut write = |kept_out: KeptOut| writeln!(output, "{}", json!({ "kept_out": kept_out }));
-    for ids in tombstones(link)?.chunks(PAGE_LENGTH) {
+    for ids in tombstones(&|request| link.send(request))?.chunks(PAGE_LENGTH) {
         write(KeptOut { forgotten: ids.to_vec(), ..KeptOut::default() })?;
     }
     for sessions in access::all_left_out(home)?.chunks(PAGE_LENGTH) {
@@ -55,16 +55,25 @@ fn write_memories(
     output: &mut impl Write,
 ) -> Result<()> {
     let global = project == ProjectRef::Numbered(GLOBAL);
+    each_memory(link, project, |memory| {
+        let row = Exported { memory, origin: origin.clone(), global };
+        Ok(writeln!(output, "{}", serde_json::to_string(&row)?)?)
+    })
+}
+
+/// Oldest first, with the hidden and replaced ones.
+pub fn each_memory(
+    link: &Link,
+    project: ProjectRef,
+    mut visit: impl FnMut(Memory) -> Result<()>,
+) -> Result<()> {
     let scope = scope_of(project);
     let mut after = None;
     loop {
         let list =
             List { limit: Some(PAGE_LENGTH), after, hidden: true, oldest_first: true, ..List::default() };
         let page: Page = link.ask(Request::new(Operation::List(list), scope.clone()))?;
-        for memory in page.memories {
-            let row = Exported { memory, origin: origin.clone(), global };
-            writeln!(output, "{}", serde_json::to_string(&row)?)?;
-        }
+        page.memories.into_iter().try_for_each(&mut visit)?;
         after = page.next;
         if after.is_none() {
             return Ok(());

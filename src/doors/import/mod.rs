@@ -1,6 +1,7 @@
 //! Memories in and out: JSONL files, exports, and the agents' transcripts. A client of the owner like any other.
 
 mod export;
+mod join;
 mod jsonl;
 mod notes;
 mod outbox;
@@ -10,6 +11,8 @@ mod sessions;
 mod source;
 mod survey;
 mod target;
+mod turns;
+mod upload;
 
 use std::{io, path::PathBuf};
 
@@ -17,9 +20,11 @@ use anyhow::Result;
 
 pub use self::{
     export::{export_all, export_project},
+    join::bring_along,
     report::Report,
     survey::{Found, survey},
     target::Target,
+    upload::{UNNAMED, upload},
 };
 use self::{outbox::Outbox, source::Source};
 use crate::{
@@ -35,7 +40,7 @@ pub fn import(
     files: &[PathBuf],
     on_read: &mut dyn FnMut(usize),
 ) -> Result<Report> {
-    Outbox::run(link, |outbox| {
+    Outbox::run(&|request| link.send(request), |outbox| {
         for file in files {
             let name = source::name_of(file);
             let read = if is_note(file) {

@@ -7,17 +7,19 @@ use std::{
 };
 
 use anyhow::Result;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::{Report, row::id_in};
 use crate::{
     doors::shell_author,
     protocol::{
-        Code, GLOBAL, Imported, Memory, MemoryId, Operation, Project, ProjectRef, Reach, Refusal, Request,
-        Scope,
+        Answer, Code, GLOBAL, Imported, Memory, MemoryId, Operation, Project, ProjectRef, Reach, Refusal,
+        Request, Scope, read_answer,
     },
-    runtime::link::Link,
 };
+
+/// Carries a request to memory.
+pub type Sender<'a> = &'a (dyn Fn(Request) -> Answer + Sync);
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Destination {
@@ -31,7 +33,7 @@ pub enum Destination {
 /// Holds a batch for each destination, since agents' sessions come in any order of projects.
 /// A thread of its own sends them, so that reading goes on while the owner stores.
 pub struct Outbox<'a> {
-    link: &'a Link,
+    send: Sender<'a>,
     /// Fetched when first needed.
     tombstones: Option<Vec<MemoryId>>,
     queue: SyncSender<Batch>,
@@ -53,16 +55,16 @@ const MOST_BYTES: usize = 512 * 1024;
 
 impl<'a> Outbox<'a> {
     /// Lets `fill` add memories, and returns once all are stored.
-    pub fn run(link: &'a Link, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<Report> {
+    pub fn run(send: Sender<'a>, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<Report> {
         let (queue, batches) = mpsc::sync_channel(1);
         thread::scope(|scope| {
             let sender = scope.spawn(|| {
-                batches.into_iter().map(|batch| deliver(link, batch)).collect::<Result<Vec<_>, _>>()
+                batches.into_iter().map(|batch| deliver(send, batch)).collect::<Result<Vec<_>, _>>()
             });
             let mut outbox =
-                Self { link, tombstones: None, queue, batches: Vec::new(), report: Report::default() };
-            let filled =
-                fill(&mut outbox).and_then(|()| (0..outbox.batches.len()).try_for_each(|_| outbox.send(0)));
+                Self { send, tombstones: None, queue, batches: Vec::new(), report: Report::default() };
+            let filled = fill(&mut outbox)
+                .and_then(|()| (0..outbox.batches.len()).try_for_each(|_| outbox.hand_over(0)));
             let Self { queue, mut report, .. } = outbox;
             drop(queue);
             let delivered = sender.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?;
@@ -79,7 +81,7 @@ impl<'a> Outbox<'a> {
         earlier_ids: &[MemoryId],
     ) -> Result<()> {
         if self.tombstones.is_none() && !earlier_ids.is_empty() {
-            self.tombstones = Some(tombstones(self.link)?);
+            self.tombstones = Some(tombstones(self.send)?);
         }
         let buried = self.tombstones.as_deref().unwrap_or_default();
         if earlier_ids.iter().any(|id| buried.binary_search(id).is_ok()) {
@@ -94,7 +96,7 @@ impl<'a> Outbox<'a> {
         if ids.is_empty() {
             return Ok(());
         }
-        self.link.ask(Request::new(Operation::Bury { ids }, everything()))
+        ask(self.send, Request::new(Operation::Bury { ids }, everything()))
     }
 
     pub fn add(&mut self, destination: &Destination, memory: Memory, restores: bool) -> Result<()> {
@@ -108,16 +110,16 @@ impl<'a> Outbox<'a> {
         batch.bytes += memory.bytes();
         batch.memories.push(memory);
         if batch.memories.len() >= MOST_MEMORIES || batch.bytes >= MOST_BYTES {
-            self.send(place)
+            self.hand_over(place)
         } else if self.batches.len() > MOST_BATCHES {
-            self.send(0)
+            self.hand_over(0)
         } else {
             Ok(())
         }
     }
 
     /// Fails only after the sender has, whose error is then the one that is told.
-    fn send(&mut self, place: usize) -> Result<()> {
+    fn hand_over(&mut self, place: usize) -> Result<()> {
         Ok(self.queue.send(self.batches.remove(place))?)
     }
 }
@@ -129,11 +131,11 @@ pub fn scope_of(project: ProjectRef) -> Scope {
 }
 
 /// All ids that were forgotten, in order. A named token is told of none.
-pub fn tombstones(link: &Link) -> Result<Vec<MemoryId>, Refusal> {
+pub fn tombstones(send: Sender<'_>) -> Result<Vec<MemoryId>, Refusal> {
     let mut all = Vec::new();
     loop {
         let request = Request::new(Operation::Tombstones { after: all.last().copied() }, everything());
-        match link.ask::<Vec<MemoryId>>(request) {
+        match ask::<Vec<MemoryId>>(send, request) {
             Ok(page) if !page.is_empty() => all.extend(page),
             Err(refusal) if refusal.code != Code::Forbidden => return Err(refusal),
             _ => return Ok(all),
@@ -141,28 +143,35 @@ pub fn tombstones(link: &Link) -> Result<Vec<MemoryId>, Refusal> {
     }
 }
 
+fn ask<T: DeserializeOwned>(send: Sender<'_>, request: Request) -> Result<T, Refusal> {
+    read_answer(send(request))
+}
+
 fn everything() -> Scope {
     Scope::everything().by(shell_author())
 }
 
-fn deliver(link: &Link, Batch { destination, restores, memories, .. }: Batch) -> Result<Imported, Refusal> {
+fn deliver(
+    send: Sender<'_>,
+    Batch { destination, restores, memories, .. }: Batch,
+) -> Result<Imported, Refusal> {
     let import = |project, memories: Vec<Memory>| {
         if restores {
             let ids = memories.iter().map(|memory| memory.id).collect();
-            link.ask::<()>(Request::new(Operation::Unbury { ids }, everything()))?;
+            ask::<()>(send, Request::new(Operation::Unbury { ids }, everything()))?;
         }
-        link.ask(Request::new(Operation::Import { memories }, scope_of(project)))
+        ask(send, Request::new(Operation::Import { memories }, scope_of(project)))
     };
     match destination {
         Destination::Global => import(ProjectRef::Numbered(GLOBAL), memories),
         Destination::Project(project) => import(ProjectRef::Described(project), memories),
-        Destination::CopyInto(project) => copy(link, &project, memories, import),
+        Destination::CopyInto(project) => copy(send, &project, memories, import),
     }
 }
 
 /// Ids are kept wherever they are free, so that a restored backup is the same as its original.
 fn copy(
-    link: &Link,
+    send: Sender<'_>,
     project: &Project,
     memories: Vec<Memory>,
     import: impl Fn(ProjectRef, Vec<Memory>) -> Result<Imported, Refusal>,
@@ -173,7 +182,7 @@ fn copy(
         return Ok(first);
     }
     let is_elsewhere =
-        |id| Ok::<_, Refusal>(!holds(link, scope_of(here()), id)? && holds(link, everything(), id)?);
+        |id| Ok::<_, Refusal>(!holds(send, scope_of(here()), id)? && holds(send, everything(), id)?);
     let mut copies = Vec::new();
     for memory in memories {
         if is_elsewhere(memory.id)? {
@@ -191,8 +200,8 @@ fn copy(
     })
 }
 
-fn holds(link: &Link, scope: Scope, id: MemoryId) -> Result<bool, Refusal> {
-    match link.ask::<IgnoredAny>(Request::new(Operation::Show { id: id.to_string() }, scope)) {
+fn holds(send: Sender<'_>, scope: Scope, id: MemoryId) -> Result<bool, Refusal> {
+    match ask::<IgnoredAny>(send, Request::new(Operation::Show { id: id.to_string() }, scope)) {
         Ok(_) => Ok(true),
         Err(refusal) if matches!(refusal.code, Code::NotFound | Code::Forbidden) => Ok(false),
         Err(refusal) => Err(refusal),

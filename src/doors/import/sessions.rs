@@ -1,6 +1,6 @@
-//! Imports a transcript through the code that captures live sessions, so that both give a turn the same id.
+//! Imports a transcript of this machine, as far as its privacy settings allow.
 
-use std::{collections::HashSet, io::BufRead, path::PathBuf};
+use std::{io::BufRead, path::PathBuf};
 
 use anyhow::Result;
 
@@ -8,17 +8,17 @@ use super::{
     Target,
     outbox::{Destination, Outbox},
     target::project_of,
+    turns::Turns,
 };
 use crate::{
     agents::transcripts::{PastEvent, Skipped, Transcript},
     base::{
         access::{self, Pauses},
-        digest::random_id,
         project,
     },
     guard,
-    memory::capture::{self, Recorder},
-    protocol::{EventKind, MemoryId, MemoryKind, Observation, Project, Step},
+    memory::capture,
+    protocol::{EventKind, Project},
 };
 
 pub fn read(
@@ -38,7 +38,7 @@ pub fn read(
 
 struct Session {
     id: String,
-    recorder: Recorder,
+    turns: Turns,
     /// Where the session worked, which gives its turns their branch and area.
     origin: Project,
     /// `None` if the session is left out.
@@ -46,10 +46,6 @@ struct Session {
     pauses: Pauses,
     /// Whether a part of the current turn fell into a pause, or touched a place where memory is off.
     is_turn_private: bool,
-    /// The ids that earlier rules of redaction may have given the current turn.
-    earlier_ids: Vec<MemoryId>,
-    /// The ids that an earlier tenter would have given out so far.
-    former_ids: HashSet<MemoryId>,
     /// The folder that `origin.area` is of.
     workspace: PathBuf,
 }
@@ -61,27 +57,21 @@ impl Session {
             && !access::is_left_out(target.home, event.agent, &event.session);
         Ok(Self {
             id: event.session.clone(),
-            recorder: Recorder::default(),
+            turns: Turns::default(),
             destination: is_admitted.then(|| target.destination_for(&origin)),
             pauses: Pauses::load(target.home)?.of(&origin),
             origin,
             is_turn_private: false,
-            earlier_ids: Vec::new(),
-            former_ids: HashSet::new(),
             workspace: setting.folder.clone().unwrap_or_default(),
         })
     }
 
-    fn take(
-        &mut self,
-        PastEvent { event, setting, former_prompts }: PastEvent,
-        target: &Target<'_>,
-        outbox: &mut Outbox<'_>,
-    ) -> Result<()> {
-        self.is_turn_private |= guard::touches_private_place(target.home, target.config, &event);
-        let Some(step) = capture::step(&event) else { return Ok(()) };
+    fn take(&mut self, past: PastEvent, target: &Target<'_>, outbox: &mut Outbox<'_>) -> Result<()> {
+        let PastEvent { event, setting, .. } = &past;
+        self.is_turn_private |= guard::touches_private_place(target.home, target.config, event);
+        let Some(step) = capture::step(event) else { return Ok(()) };
         if self.is_turn_private {
-            self.recorder.drop_leftovers();
+            self.turns.recorder.drop_leftovers();
         }
         // The reader ends each turn before the next prompt, so what follows a prompt is that turn's alone.
         self.is_turn_private &= !matches!(event.kind, EventKind::Prompt(_));
@@ -91,29 +81,13 @@ impl Session {
             self.origin.area = project::identify(&event.workspace).area;
             self.workspace.clone_from(&event.workspace);
         }
-        let mut former_ids = Vec::new();
-        for prompt in former_prompts {
-            let is_taken = |id| self.former_ids.contains(&id);
-            let id = capture::free_turn_id(event.agent, &event.session, &capture::prose(&prompt), is_taken);
-            self.former_ids.insert(id);
-            former_ids.push(id);
-        }
-        if let (EventKind::Prompt(raw), Step::Prompt { text }) = (&event.kind, &step) {
-            self.earlier_ids = capture::earlier_turn_ids(event.agent, &event.session, raw, text);
-        }
-        let turn = capture::turn_facts(&event);
-        let (agent, session, time) = (event.agent, event.session, event.time);
-        let observation =
-            Observation { id: random_id(), agent, session, time, record: true, context_limit: 0, step, turn };
-        for mut memory in self.recorder.apply(&observation, &self.origin) {
-            memory.former_ids = former_ids.iter().copied().filter(|&id| id != memory.id).collect();
+        for memory in self.turns.take(past, step, &self.origin) {
             match self.destination.as_ref().filter(|_| !self.is_turn_private) {
                 Some(destination) => {
                     if let Destination::Project(project) = destination {
                         outbox.report.projects.insert(project.root.display().to_string());
                     }
-                    let earlier_ids =
-                        if memory.kind == MemoryKind::Turn { &self.earlier_ids[..] } else { &[] };
+                    let earlier_ids = self.turns.earlier_ids(&memory);
                     outbox.add_unless_forgotten(destination, memory, earlier_ids)?;
                 }
                 None => outbox.report.left_out += 1,

@@ -26,6 +26,10 @@ impl<'a> Source<'a> {
         if file.extension().is_some_and(|extension| extension == "zst") {
             reader = Box::new(Frames { packed: BufReader::new(reader), decoder: None });
         }
+        Self::of(reader)
+    }
+
+    pub fn of(mut reader: impl Read + 'a) -> io::Result<Self> {
         let mut start = Vec::new();
         reader.by_ref().take(START_BYTES as u64).read_to_end(&mut start)?;
         let format = Format::of(&start);

@@ -1,4 +1,4 @@
-//! `tenter mcp`: memory as tools for a model, over MCP on stdio.
+//! Memory as tools for a model. `tenter mcp` serves them on stdio, and a gateway over HTTP.
 
 mod input;
 mod render;
@@ -10,14 +10,16 @@ use std::path::Path;
 use anyhow::Result;
 use rmcp::{ServiceExt, service::ServerInitializeError};
 
-use self::tools::Tools;
+use self::session::Session;
+pub use self::tools::Tools;
 use crate::base::config::Home;
 
 /// Serves until stdin ends: the project of `folder`, unless that is not fixed and the session is in another.
 pub fn serve(home: &Home, folder: &Path, is_fixed: bool) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        match Tools::new(home, folder, is_fixed).serve((input::mended_stdin(), tokio::io::stdout())).await {
+        let tools = Tools::Local(Session::new(home, folder, is_fixed));
+        match tools.serve((input::mended_stdin(), tokio::io::stdout())).await {
             Ok(server) => Ok(server.waiting().await.map(drop)?),
             // A client may leave after `server/discover`, or before saying anything.
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

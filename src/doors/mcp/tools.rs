@@ -1,9 +1,6 @@
 //! The tools. Doc comments here are what the model reads.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -15,32 +12,23 @@ use rmcp::{
 use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::{render, session};
-use crate::{
-    base::{
-        access,
-        config::{Home, LiveConfig},
-        project,
-    },
-    doors::file_for_request,
-    protocol::{
-        Agent, Author, Forget, List, Memory, Operation, Page, Recall, Recalled, Remember, Request, Scope,
-    },
-    runtime::link::Link,
+use super::{
+    render,
+    session::{self, Session},
+};
+use crate::protocol::{
+    Answer, Forget, List, Memory, Operation, Page, Recall, Recalled, Remember, read_answer,
 };
 
 const DEFAULT_RESULTS: usize = 5;
 const MOST_RESULTS: usize = 20;
 
 #[derive(Clone)]
-pub struct Tools {
-    home: Home,
-    folder: PathBuf,
-    /// Whether the user named the folder, which then holds for every session.
-    is_fixed: bool,
-    agent: Option<Agent>,
-    config: Arc<LiveConfig>,
-    link: Link,
+pub enum Tools {
+    /// For a session on this machine.
+    Local(Session),
+    /// For a gateway's client. The function carries out an operation as its token allows.
+    Remote(Arc<dyn Fn(Operation) -> Answer + Send + Sync>),
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -103,8 +91,11 @@ impl Tools {
     async fn recall(&self, Parameters(input): Parameters<RecallInput>) -> Result<String, String> {
         let limit = Some(input.limit.unwrap_or(DEFAULT_RESULTS).clamp(1, MOST_RESULTS));
         let RecallInput { query, file, since, .. } = input;
-        let file =
-            file.map(|file| file_for_request(&self.folder, Path::new(&file))).filter(|file| file != "./");
+        let file = match self {
+            Self::Local(session) => file.map(|file| session.file_for_request(&file)),
+            Self::Remote(_) => file,
+        };
+        let file = file.filter(|file| !matches!(file.as_str(), "" | "./"));
         if query.trim().is_empty() && (file.is_some() || since.is_some()) {
             let operation = Operation::List(List { limit, file, since, ..List::default() });
             return self.ask(operation).await.map(|page: Page| render::latest(page.memories));
@@ -166,36 +157,24 @@ impl ServerHandler for Tools {
         client: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let ticket = request.arguments.as_mut().and_then(|arguments| arguments.remove(session::TICKET));
-        let mut tools = Self { agent: session::agent_of(&client), ..self.clone() };
-        if !self.is_fixed {
-            match session::folder_of(&client, ticket, &self.folder).await {
-                Ok(folder) => tools.folder = folder,
+        let tools = match self {
+            Self::Local(server) => match server.of_call(&client, ticket).await {
+                Ok(session) => Self::Local(session),
                 Err(why) => return Ok(CallToolResult::error(vec![ContentBlock::text(why)]).into()),
-            }
-        }
+            },
+            Self::Remote(_) => self.clone(),
+        };
         Self::tool_router().call(ToolCallContext::new(&tools, request, client)).await
     }
 }
 
 impl Tools {
-    pub fn new(home: &Home, folder: &Path, is_fixed: bool) -> Self {
-        let config = Arc::new(LiveConfig::new(home.config_file.clone()));
-        let link = Link::new(home.clone());
-        Self { home: home.clone(), folder: folder.to_owned(), is_fixed, agent: None, config, link }
-    }
-
     /// A refusal becomes the tool's error, which the model can read and act on.
     async fn ask<T: DeserializeOwned + Send + 'static>(&self, operation: Operation) -> Result<T, String> {
-        let (tools, agent) = (self.clone(), self.agent);
-        let asked = tokio::task::spawn_blocking(move || {
-            let project = project::identify(&tools.folder);
-            let config = tools.config.current();
-            let access = match agent {
-                Some(_) => access::decide(&tools.home, &config, &project, agent),
-                None => access::decide_for_other_agent(&tools.home, &config, &project),
-            };
-            access.permit(&operation)?;
-            tools.link.ask(Request::new(operation, Scope::of(project, Author::Agent)))
+        let tools = self.clone();
+        let asked = tokio::task::spawn_blocking(move || match tools {
+            Self::Local(session) => read_answer(session.send(operation)),
+            Self::Remote(send) => read_answer(send(operation)),
         });
         asked.await.map_err(|error| error.to_string())?.map_err(|refusal| render::error(&refusal))
     }

@@ -110,6 +110,9 @@ impl Dispatcher {
         if self.only != Some(Part::Memory) {
             self.guard.note_end(event, self.only.is_none());
         }
+        if matches!(event.kind, EventKind::Prompt(_)) && !event.subagent && self.uses_memory() {
+            outcome.notices.extend(self.link.newcomer().and_then(|newcomer| newcomer.take_notice()));
+        }
         if let Some(problem) = &config.problem {
             let pause = if config.projects_unreadable { " Memory is off until it is mended." } else { "" };
             let warning = format!("{problem}. The built-in rules stay on.{pause}");

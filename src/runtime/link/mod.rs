@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 pub use self::signals::EndSignals;
 use self::{
     deadline::{Cutoff, Deadline},
-    http::Gateway,
+    http::{Gateway, Newcomer},
     local::Local,
     transport::Transport,
 };
@@ -70,17 +70,15 @@ pub struct Link {
     transport: Arc<dyn Transport>,
     /// The owner on this machine, which is the transport unless that is a gateway.
     pub local: Arc<Local>,
-    gateway: Option<String>,
+    gateway: Option<Arc<Gateway>>,
     pub cutoff: Cutoff,
 }
 
 impl Link {
     /// A link to the gateway in `TENTER_URL`, which never starts an owner. Without one, a local link.
     pub fn new(home: Home) -> Self {
-        match Gateway::from_env(&home) {
-            Some(to) => {
-                Self { gateway: Some(to.url().to_owned()), transport: Arc::new(to), ..Self::local(home) }
-            }
+        match Gateway::from_env(&home).map(Arc::new) {
+            Some(to) => Self { gateway: Some(to.clone()), transport: to, ..Self::local(home) },
             None => Self::local(home),
         }
     }
@@ -93,7 +91,12 @@ impl Link {
 
     /// The URL of the gateway, if requests go to one.
     pub fn gateway(&self) -> Option<&str> {
-        self.gateway.as_deref()
+        self.gateway.as_deref().map(Gateway::url)
+    }
+
+    /// `None` without a gateway.
+    pub fn newcomer(&self) -> Option<Newcomer> {
+        self.gateway.as_deref().map(Gateway::newcomer)
     }
 
     /// How much waits for the gateway, or else for the owner.

@@ -2,7 +2,11 @@
 
 mod clients;
 mod holders;
+mod import;
+mod join;
 mod limits;
+mod mcp;
+mod metrics;
 mod outage;
 mod rig;
 mod scope;

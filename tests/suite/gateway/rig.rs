@@ -62,6 +62,10 @@ impl Listening {
         let response = self.raw(request(route, &headers, body).as_bytes());
         (status(&response), serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap())
     }
+
+    pub fn metrics(&self, token: &str) -> String {
+        self.raw(request("GET /metrics", &format!("Authorization: Bearer {token}\r\n"), "").as_bytes())
+    }
 }
 
 impl Drop for Listening {

@@ -5,7 +5,7 @@ mod jsonl;
 mod kept_out;
 mod notes;
 mod projects;
-mod samples;
+pub mod samples;
 mod transcripts;
 mod turns;
 

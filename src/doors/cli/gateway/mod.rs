@@ -1,7 +1,8 @@
-//! `serve --http`, `token` and `ui`.
+//! `serve --http`, `token`, `join` and `ui`.
 
+mod join;
 mod serve;
 mod token;
 mod ui;
 
-pub use self::{serve::serve, token::Token, ui::Ui};
+pub use self::{join::Join, serve::serve, token::Token, ui::Ui};

@@ -3,11 +3,12 @@ use anyhow::{Context as _, Result};
 use serde_json::json;
 
 use crate::{
-    base::{access::shares_turns, text::one_line},
+    base::{access::shares_turns, project, text::one_line},
     doors::{
         cli::context::{Context, local},
         gateway::tokens::{self, Grant},
     },
+    protocol::Project,
 };
 
 const MAX_NAME_CHARACTERS: usize = 60;
@@ -22,6 +23,9 @@ pub struct Token {
     /// The token covers all projects and the global notes
     #[arg(long)]
     all: bool,
+    /// The token covers the project of this git remote, in place of this folder's
+    #[arg(long, value_name = "URL", conflicts_with = "all", value_parser = remote_project)]
+    remote: Option<Project>,
     /// The token is for another machine of your own: it reads your turns, and writes as you
     #[arg(long)]
     me: bool,
@@ -54,7 +58,7 @@ impl Token {
     }
 
     fn create(self, context: &Context) -> Result<()> {
-        let project = (!self.all).then(|| context.project());
+        let project = (!self.all).then(|| self.remote.unwrap_or_else(|| context.project()));
         let (token, grant) = tokens::create(&context.home, self.name, self.me, self.read_only, project)
             .with_context(|| format!("can't keep a token in {}", context.home.state.display()))?;
         context.print(&json!({ "token": token, "id": grant.id }), |_| token.clone())?;
@@ -85,6 +89,10 @@ fn table(grants: &[Grant]) -> String {
         format!("{}  {day}  {:<10}  {}  ({holder})\n", grant.id, access(grant), coverage(grant))
     };
     grants.iter().map(row).collect()
+}
+
+fn remote_project(remote: &str) -> Result<Project, &'static str> {
+    project::of_remote(remote).ok_or("write a remote's URL, or HOST/OWNER/REPOSITORY")
 }
 
 /// A name is shown to agents, beside its holder's notes.

@@ -15,6 +15,7 @@ use crate::{
     memory::recall::model_problem,
     protocol::{Agent, Author, Code, ModelState, Operation, Refusal, Request, Scope, Stats},
     runtime::{
+        link::http::Newcomer,
         owner::{OwnerStatus, disk_problem},
         spool::Usage,
     },
@@ -43,6 +44,9 @@ pub fn run(context: &Context) -> Result<()> {
     // Asking an owner that doesn't answer would only make the user wait.
     if owner.is_ok() && (setups.is_empty() || setups.iter().any(|setup| setup.has_memory())) {
         checks.extend(memory(context));
+    }
+    if context.link.newcomer().is_some_and(|newcomer| newcomer.has_left_memories_behind()) {
+        checks.push(Check::note("gateway", Newcomer::NEWS, Newcomer::REMEDY));
     }
     checks.push(spool_check(context));
     for (agent, wiring) in &wirings {

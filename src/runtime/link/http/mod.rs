@@ -2,13 +2,21 @@
 
 mod client;
 pub mod host;
+mod newcomer;
 mod outbox;
 pub mod token;
 
 use std::{env, io, sync::OnceLock, time::Duration};
 
-pub use self::client::{PROTOCOL_HEADER, REQUEST_PATH};
-use self::{client::Client, outbox::Outbox, token::Label};
+use self::{
+    client::Client,
+    outbox::Outbox,
+    token::{Coverage, Label},
+};
+pub use self::{
+    client::{PROTOCOL_HEADER, REQUEST_PATH},
+    newcomer::Newcomer,
+};
 use super::{deadline::Deadline, transport::Transport};
 use crate::{
     base::{
@@ -66,6 +74,15 @@ impl Gateway {
     /// For people to read, so without a password that was put into it.
     pub fn url(&self) -> &str {
         self.url.rsplit('@').next().unwrap_or_default()
+    }
+
+    pub fn newcomer(&self) -> Newcomer {
+        Newcomer {
+            home: self.home.clone(),
+            folder: self.outbox.folder.clone(),
+            token: self.token.clone(),
+            covers_all: self.outbox.coverage == Some(Coverage::All),
+        }
     }
 
     fn drain(&self, live: &Request, send: &dyn Fn(&mut Request) -> Answer) -> Result<(), Refusal> {

@@ -3,13 +3,18 @@
 //! The part before the secret says what the token may do, so that a client knows it while the gateway is down.
 //! The gateway believes it only because its hash covers the whole text.
 
-use std::fmt;
+use std::{fmt, path::PathBuf};
 
 use super::shared_remote;
-use crate::protocol::{Code, Digest, Operation, Project, Refusal};
+use crate::{
+    base::config::Home,
+    protocol::{Code, Digest, Operation, Project, Refusal},
+};
 
 /// The length of a project's tag, and of a token's id.
 pub const TAG_DIGITS: usize = 8;
+/// In the home of a gateway that has no database.
+pub const FOLDER: &str = "tokens";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Label {
@@ -75,6 +80,15 @@ impl fmt::Display for Coverage {
             Self::Project(tag) => tag,
         })
     }
+}
+
+/// A token holds 128 random bits, so a fast hash without salt is enough.
+pub fn hash(token: &str) -> Digest {
+    Digest::of(&[token.as_bytes()])
+}
+
+pub fn file(home: &Home, hash: Digest) -> PathBuf {
+    home.state.join(FOLDER).join(hash.to_string())
 }
 
 pub(super) fn fingerprint(project: &Project) -> Digest {
