@@ -71,7 +71,7 @@ class Project:
 
     def recall(self, text: str) -> Any:
         assert self.worker.stdin and self.worker.stdout
-        params = {"query": text, "cwd": str(self.folder), "limit": 10, "explain": True}
+        params = {"query": text, "cwd": str(self.folder), "limit": 10, "explain": True, "as_prompt": True}
         print(json.dumps({"id": "1", "op": "recall", "params": params}), file=self.worker.stdin, flush=True)
         return json.loads(self.worker.stdout.readline())["result"]["memories"]
 

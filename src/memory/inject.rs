@@ -110,6 +110,7 @@ impl Service {
             sight: &sight,
             limit: view.config.memory.inject,
             for_injection: true,
+            as_prompt: true,
             is_mid_session: session.last_turn.is_some(),
             branch: session.project.branch.as_deref(),
             area: session.project.area.as_deref(),

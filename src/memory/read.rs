@@ -39,6 +39,7 @@ impl Service {
             sight: &narrowed(sight, view, recall.file.as_deref(), recall.since.as_deref())?,
             limit: recall.limit.unwrap_or(10).min(MAX_RESULTS),
             for_injection: false,
+            as_prompt: recall.as_prompt,
             is_mid_session: false,
             branch: here.and_then(|here| here.branch.as_deref()),
             area: here.and_then(|here| here.area.as_deref()),

@@ -167,6 +167,9 @@ pub struct Recall {
     /// Say why each result ranks where it does.
     #[serde(default)]
     pub explain: bool,
+    /// Read a long query as a hook reads a prompt: the model gets only its most telling words.
+    #[serde(default)]
+    pub as_prompt: bool,
     /// Only turns that changed this file: a path from the project's top or an absolute one, or a name in any folder.
     pub file: Option<String>,
     /// Only what is this recent: an age (12h, 7d, 6mo), a date, `today`, `yesterday`, or a time in RFC 3339.

@@ -38,7 +38,7 @@ pub async fn search(Extension(client): Extension<Client>, Params(params): Params
     respond(move || {
         let query = params.q.ok_or_else(|| invalid("`q` must hold the text to search for"))?;
         let Query { project, limit, file, since, .. } = params;
-        send(&client, project, Operation::Recall(Recall { query, limit, file, since, explain: false }))
+        send(&client, project, Operation::Recall(Recall { query, limit, file, since, ..Recall::default() }))
     })
     .await
 }

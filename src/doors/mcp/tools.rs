@@ -100,7 +100,7 @@ impl Tools {
             let operation = Operation::List(List { limit, file, since, ..List::default() });
             return self.ask(operation).await.map(|page: Page| render::latest(page.memories));
         }
-        let operation = Operation::Recall(Recall { query, limit, explain: false, file, since });
+        let operation = Operation::Recall(Recall { query, limit, file, since, ..Recall::default() });
         self.ask(operation).await.map(|found: Recalled| render::hits(found.memories))
     }
 

@@ -11,7 +11,7 @@ use jiff::tz::TimeZone;
 
 use super::{
     Analyzer, Bm25, Embedder, Found, Query, Search, Vector,
-    embed::{PASSAGE_TOKENS, QUERY_TOKENS, Worker},
+    embed::{Extent, Worker},
     language::{Ask, Intent, correctable, respellings},
     rank::{Candidate, Judge, Measurer, Scorer, Shortlist, Verdict, arrange},
 };
@@ -25,8 +25,6 @@ use crate::{
     protocol::{Hit, Memory, ProjectNumber},
 };
 
-/// Of the query's tokens, what a question apart from the rest gets.
-const QUESTION_TOKENS: usize = 40;
 /// How many candidates past the limit are read, for repeats and updates to be seen.
 const SPARE_CANDIDATES: usize = 20;
 /// In a prompt of up to this many bytes, this many mistyped words are corrected. A longer one has words to spare.
@@ -63,7 +61,7 @@ impl Search {
             // Only a note with its very words can help, and that needs no model.
             prepared.notes_only = true;
             let why_none = if is_chore { Verdict::Chore } else { Verdict::FollowUp };
-            return Ok(Found::of(prepared.answer(query, &whole, 0)?, query, why_none));
+            return Ok(Found::of(prepared.answer(query, &whole, None)?, query, why_none));
         }
         let _pause = worker.pause();
         self.add_model(&mut prepared, &worker, patience)?;
@@ -71,10 +69,12 @@ impl Search {
             whole = Ask::read(&respelt, &now).0;
         }
 
-        let spent = question.as_ref().map_or(0, |question| QUESTION_TOKENS.min(question.prose.len() / 4));
-        let mut hits = prepared.answer(query, &whole, QUERY_TOKENS - spent)?;
+        let vectors =
+            prepared.embedder.as_ref().map(|it| it.asks(&whole, question.as_ref(), query.as_prompt));
+        let [of_whole, of_question] = vectors.transpose()?.unwrap_or_default();
+        let mut hits = prepared.answer(query, &whole, of_whole)?;
         if let Some(question) = &question {
-            hits = merge(prepared.answer(query, question, QUESTION_TOKENS)?, hits);
+            hits = merge(prepared.answer(query, question, of_question)?, hits);
             hits.truncate(query.limit);
         }
         let on_the_best = hits.first().map_or(Verdict::NoMemories, |(_, verdict)| *verdict);
@@ -100,7 +100,7 @@ impl Search {
         }
         let embedder =
             embedder.ok_or_else(|| io::Error::other("the model is not ready; `tenter status` says why"))?;
-        let query = Vector::of(&embedder.query(text::head(text, 4000), PASSAGE_TOKENS)?);
+        let query = Vector::of(&embedder.query(text::head(text, 4000), Extent::PASSAGE)?);
         let mut found = Vec::new();
         for (_, reading) in &readings {
             // Several passages may be one memory's.
@@ -190,9 +190,13 @@ impl Prepared<'_> {
         Ok(known)
     }
 
-    fn answer(&self, query: &Query<'_>, ask: &Ask, tokens: usize) -> io::Result<Vec<(Hit, Verdict)>> {
+    fn answer(
+        &self,
+        query: &Query<'_>,
+        ask: &Ask,
+        vector: Option<Vector>,
+    ) -> io::Result<Vec<(Hit, Verdict)>> {
         let embedder = self.embedder.as_deref();
-        let vector = embedder.map(|embedder| embedder.ask(ask, tokens)).transpose()?.flatten();
         let terms: Vec<_> = ask.terms.iter().map(|(term, _)| term.as_str()).collect();
         let (mut evidence, mut searched) = (Vec::new(), Vec::new());
         for (project, reading) in &self.readings {

@@ -36,6 +36,8 @@ pub struct Query<'a> {
     pub limit: usize,
     /// A prompt waits for this, so it must be quick, and only hits worth injecting are returned.
     pub for_injection: bool,
+    /// The model reads only the gist of a long text.
+    pub as_prompt: bool,
     /// The session has had turns already, so the model knows more and lacks less.
     pub is_mid_session: bool,
     pub branch: Option<&'a str>,

@@ -130,6 +130,7 @@ impl Shelf {
             projects: &[PROJECT],
             limit: 3,
             for_injection: true,
+            as_prompt: true,
             is_mid_session: false,
             branch: None,
             area: None,

@@ -54,6 +54,9 @@ pub enum Command {
         /// Say why each result ranks where it does, and whether a prompt would get it
         #[arg(long)]
         explain: bool,
+        /// Read a long query as a hook reads a prompt, by its most telling words
+        #[arg(long)]
+        as_prompt: bool,
         #[command(flatten)]
         focus: Focus,
         /// Search all projects
@@ -145,12 +148,13 @@ impl Command {
                 }
                 context.print(&note, readable::remembered)
             }
-            Self::Recall { query, limit, explain, focus, all } => {
+            Self::Recall { query, limit, explain, as_prompt, focus, all } => {
                 let (file, since) = focus.file_and_since(context);
                 let operation = Operation::Recall(Recall {
                     query: query.join(" "),
                     limit: Some(limit.into()),
                     explain,
+                    as_prompt,
                     file,
                     since,
                 });

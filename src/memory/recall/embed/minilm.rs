@@ -11,8 +11,15 @@ use rten_text::{
 };
 use serde::Deserialize;
 
-use super::catalog::Located;
-use crate::memory::recall::{language::is_ideograph, priority::LowPriority};
+use super::{
+    Extent,
+    catalog::Located,
+    gist::{Word, gist},
+};
+use crate::memory::recall::{
+    language::{is_ideograph, is_stop_word},
+    priority::LowPriority,
+};
 
 pub struct MiniLm {
     network: Model,
@@ -23,6 +30,8 @@ pub struct MiniLm {
 
 const START_TOKEN: i32 = 101;
 const END_TOKEN: i32 = 102;
+/// A gist is chosen among this many of a text's tokens.
+const GIST_AMONG: usize = 200;
 /// A short text gains nothing from more.
 const MOST_THREADS: usize = 4;
 
@@ -69,8 +78,14 @@ impl MiniLm {
     }
 
     /// The sum of the tokens' vectors. One text a call: in a batch, int8 results depend on the other texts.
-    pub fn embed(&self, text: &str, limit: usize, low: Option<&LowPriority>) -> io::Result<Vec<f32>> {
-        let tokens = self.tokenize(text, limit)?;
+    pub fn embed(&self, text: &str, extent: Extent, low: Option<&LowPriority>) -> io::Result<Vec<f32>> {
+        let read = match extent {
+            Extent::First(count) => {
+                self.words(text, count)?.into_iter().flat_map(|word| word.tokens).take(count).collect()
+            }
+            Extent::Gist(count) => gist(self.words(text, GIST_AMONG)?, count),
+        };
+        let tokens = [&[START_TOKEN], &read[..], &[END_TOKEN]].concat();
         let shape = [1, tokens.len()];
         let node = |name| self.network.node_id(name).map_err(failure);
         let inputs = vec![
@@ -94,23 +109,31 @@ impl MiniLm {
         self.vocabulary.get_token_id(word).is_some()
     }
 
-    fn tokenize(&self, text: &str, limit: usize) -> io::Result<Vec<i32>> {
+    /// Runs both at once, on the model's own threads.
+    pub fn both<T: Send>(&self, one: impl FnOnce() -> T + Send, other: impl FnOnce() -> T + Send) -> (T, T) {
+        self.pool.run(|| rayon::join(one, other))
+    }
+
+    /// The text's first words, until they have `tokens` tokens.
+    fn words(&self, text: &str, tokens: usize) -> io::Result<Vec<Word>> {
         let normalizer = normalizers::Bert::new(BertOptions { lowercase: true, strip_accents: true });
         let (text, _) = normalizer.normalize(text).map_err(failure)?;
-        let mut tokens = vec![START_TOKEN];
-        for word in pre_tokenizers::Bert::new().pre_tokenize(&text).map_err(failure)? {
-            // BERT reads each ideograph as a word, which rten leaves to its caller.
-            for word in word.split_inclusive(is_ideograph) {
-                let mut push = |_, token| tokens.push(token as i32);
-                self.vocabulary.encode_with_offsets(word, &mut push).map_err(failure)?;
-            }
-            if tokens.len() >= limit {
+        let (mut words, mut total) = (Vec::new(), 0);
+        let spaced = pre_tokenizers::Bert::new().pre_tokenize(&text).map_err(failure)?;
+        // BERT reads each ideograph as a word, which rten leaves to its caller.
+        for word in spaced.into_iter().flat_map(|word| word.split_inclusive(is_ideograph)) {
+            let mut pieces = Vec::new();
+            self.vocabulary
+                .encode_with_offsets(word, &mut |_, it| pieces.push(it as i32))
+                .map_err(failure)?;
+            total += pieces.len();
+            let has_content = word.contains(char::is_alphabetic) && !is_stop_word(word);
+            words.extend((!pieces.is_empty()).then_some(Word { tokens: pieces, has_content }));
+            if total >= tokens {
                 break;
             }
         }
-        tokens.truncate(limit - 1);
-        tokens.push(END_TOKEN);
-        Ok(tokens)
+        Ok(words)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod download;
+mod gist;
 mod minilm;
 mod onnx;
 mod slot;
@@ -34,9 +35,20 @@ enum Network {
     Onnx(Box<OnnxModel>),
 }
 
-/// The most tokens of a query that the model reads. They take about 25 ms on one core.
-pub const QUERY_TOKENS: usize = 128;
-pub const PASSAGE_TOKENS: usize = 256;
+/// How many of a text's tokens the default model reads. Each takes about 0.12 ms on two cores.
+#[derive(Debug, Clone, Copy)]
+pub enum Extent {
+    First(usize),
+    /// The most telling ones.
+    Gist(usize),
+}
+
+/// With the two that mark a text's start and end.
+const PASSAGE_TOKENS: usize = 256;
+
+impl Extent {
+    pub const PASSAGE: Self = Self::First(PASSAGE_TOKENS - 2);
+}
 
 impl Embedder {
     /// Loads from the disk, and fetches nothing.
@@ -53,21 +65,36 @@ impl Embedder {
         Ok(embedder)
     }
 
-    /// The vector of an ask's first `tokens`, unless the model can't read it: the default knows only Latin letters.
-    pub fn ask(&self, ask: &Ask, tokens: usize) -> io::Result<Option<Vector>> {
-        let is_default = matches!(self.network, Network::MiniLm(_));
-        let prose = if is_default { ask.latin_prose() } else { Some(ask.prose.clone()) };
-        prose.map(|prose| Ok(Vector::of(&self.query(&prose, tokens)?))).transpose()
+    /// The vectors of a prompt as a whole, and of the question apart from it. A hook waits for a gist.
+    pub fn asks(
+        &self,
+        whole: &Ask,
+        question: Option<&Ask>,
+        is_gist: bool,
+    ) -> io::Result<[Option<Vector>; 2]> {
+        let [of_whole, of_question] = match (is_gist, question.is_some()) {
+            (true, false) => [Extent::Gist(22); 2],
+            (true, true) => [Extent::Gist(14); 2],
+            (false, _) => [Extent::First(126), Extent::First(38)],
+        };
+        let whole = || self.ask(whole, of_whole);
+        let Some(question) = question else { return Ok([whole()?, None]) };
+        let question = || self.ask(question, of_question);
+        let (whole, question) = match &self.network {
+            Network::MiniLm(model) => model.both(whole, question),
+            Network::Onnx(_) => (whole(), question()),
+        };
+        Ok([whole?, question?])
     }
 
     /// The unit vector of a passage. With `low`, it is computed at low priority.
     pub fn passage(&self, text: &str, low: Option<&LowPriority>) -> io::Result<Vec<f32>> {
-        self.embed(&[self.prefixes.passage, text].concat(), PASSAGE_TOKENS, low)
+        self.embed(&[self.prefixes.passage, text].concat(), Extent::PASSAGE, low)
     }
 
-    /// The unit vector of a query's first `tokens`.
-    pub fn query(&self, text: &str, tokens: usize) -> io::Result<Vec<f32>> {
-        self.embed(&[self.prefixes.query, text].concat(), tokens, None)
+    /// The unit vector of a query.
+    pub fn query(&self, text: &str, extent: Extent) -> io::Result<Vec<f32>> {
+        self.embed(&[self.prefixes.query, text].concat(), extent, None)
     }
 
     /// Whether this is a common English word. Only the default model can tell.
@@ -75,9 +102,16 @@ impl Embedder {
         matches!(&self.network, Network::MiniLm(model) if model.knows(word))
     }
 
-    fn embed(&self, text: &str, tokens: usize, low: Option<&LowPriority>) -> io::Result<Vec<f32>> {
+    /// `None` if the model can't read it: the default knows only Latin letters.
+    fn ask(&self, ask: &Ask, extent: Extent) -> io::Result<Option<Vector>> {
+        let is_default = matches!(self.network, Network::MiniLm(_));
+        let prose = if is_default { ask.latin_prose() } else { Some(ask.prose.clone()) };
+        prose.map(|prose| Ok(Vector::of(&self.query(&prose, extent)?))).transpose()
+    }
+
+    fn embed(&self, text: &str, extent: Extent, low: Option<&LowPriority>) -> io::Result<Vec<f32>> {
         Ok(unit(match &self.network {
-            Network::MiniLm(model) => model.embed(text, tokens, low)?,
+            Network::MiniLm(model) => model.embed(text, extent, low)?,
             // Its session is behind a lock, which a thread of low priority must not hold.
             Network::Onnx(model) => model.embed(text)?,
         }))
@@ -91,7 +125,7 @@ impl Embedder {
         ];
         let mut sum = 0.0;
         for (query, passage) in UNRELATED {
-            sum += dot(&self.query(query, QUERY_TOKENS)?, &self.passage(passage, None)?);
+            sum += dot(&self.query(query, Extent::PASSAGE)?, &self.passage(passage, None)?);
         }
         Ok((sum / UNRELATED.len() as f32).clamp(0.0, 0.9))
     }

@@ -16,4 +16,4 @@ pub use passages::passages;
 pub use prompt::Ask;
 pub use spelling::{correctable, respellings};
 pub use traits::Traits;
-pub use words::{Analyzer, is_ideograph};
+pub use words::{Analyzer, is_ideograph, is_stop_word};

@@ -69,14 +69,19 @@ pub fn is_ideograph(character: char) -> bool {
     matches!(character, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{2fa1f}')
 }
 
-fn terms_of_word(word: &str) -> String {
+/// `word` is in lower case.
+pub fn is_stop_word(word: &str) -> bool {
     static STOP: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
+    STOP.contains(word)
+}
+
+fn terms_of_word(word: &str) -> String {
     let stemmer = Stemmer::create(Algorithm::English);
     let mut parts = parts(word);
     if parts.len() > 1 {
         parts.insert(0, parts.concat());
     }
-    let kept = parts.iter().filter(|part| !STOP.contains(part.as_str()));
+    let kept = parts.iter().filter(|part| !is_stop_word(part));
     kept.map(|part| stemmer.stem(part).into_owned() + " ").collect()
 }
 

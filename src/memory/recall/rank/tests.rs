@@ -43,6 +43,7 @@ fn rank(prompt: &str, notes: &[(&str, [f32; 3])]) -> Vec<(String, bool)> {
         sight: &Sight::default(),
         limit: 3,
         for_injection: true,
+        as_prompt: true,
         is_mid_session: false,
         branch: None,
         area: None,
