@@ -66,6 +66,6 @@ pub fn transcript(session: usize, bytes: usize) -> String {
     rows
 }
 
-fn minute(index: usize) -> jiff::Timestamp {
+pub fn minute(index: usize) -> jiff::Timestamp {
     jiff::Timestamp::from_second(1_700_000_000 + index as i64 * 60).unwrap()
 }

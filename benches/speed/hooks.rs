@@ -70,21 +70,16 @@ pub fn tool_call(sandbox: &Sandbox, run: usize) -> Value {
 
 fn one_shot(report: &mut Report, sandbox: &Sandbox) {
     let prompt = prompts(sandbox, "short", RUNS).median();
-    report.timing("`tenter hook`, prompt of 16 tokens", prompt, "≤ 0.25 N");
-    report.chart("tenter: prompt, 1,000 memories", prompt);
-    let slowest = [50, 300, 5000, 200_000].map(|words| {
-        median(15, |run| {
-            hook(sandbox, &sandbox.session(&format!("long {words} {run}")).prompt(&corpus::words(run, words)))
-                .0
-        })
-    });
-    report.timing(
-        "the slowest of prompts of 50 to 200,000 words",
-        slowest.into_iter().max().unwrap(),
-        "≤ 1.5 N",
-    );
+    report.timing("`tenter hook`, prompt of 14 words", prompt, "≤ 0.2 N");
+    for (words, name, target) in [(2000, "2,000", "≤ 0.26 N"), (200_000, "200,000", "≤ 1.5 N")] {
+        let elapsed = median(31, |run| {
+            let session = sandbox.session(&format!("long {words} {run}"));
+            hook(sandbox, &session.prompt(&corpus::words(run, words))).0
+        });
+        report.timing(&format!("`tenter hook`, prompt of {name} words"), elapsed, target);
+    }
     let call = median(RUNS, |run| hook(sandbox, &tool_call(sandbox, run)).0);
-    report.timing("`tenter hook`, tool call", call, "≤ 0.1 N");
+    report.timing("`tenter hook`, tool call", call, "≤ 0.08 N");
     report.chart("tenter: tool call", call);
 
     let session = sandbox.session("turns");

@@ -1,22 +1,25 @@
 //! `cargo bench` prints every timing as a ratio to `node -e 0` from the same run. See docs/benchmarks.md.
 //!
-//! Arguments pick sections: `hooks`, `peers`, `doors`, `growth`, `index`, or `soak`, which runs only if named.
+//! Arguments pick sections: `prompts`, `hooks`, `verdicts`, `peers`, `doors`, `growth`, `index`, or `soak`, which runs only if named.
 #![allow(clippy::unwrap_used, clippy::expect_used, reason = "a benchmark fails by panicking")]
 
 mod chart;
 mod corpus;
 mod doors;
 mod growth;
+mod history;
 mod hooks;
 mod index;
 mod measure;
 mod peers;
+mod prompts;
 mod report;
 mod soak;
 mod store;
 #[path = "../../tests/suite/support/mod.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod support;
+mod verdicts;
 
 use std::env;
 
@@ -29,8 +32,10 @@ fn main() {
     if named == ["soak"] {
         return soak::run();
     }
-    let sections: [(&str, Section); 5] = [
+    let sections: [(&str, Section); _] = [
+        ("prompts", prompts::run),
         ("hooks", hooks::run),
+        ("verdicts", verdicts::run),
         ("peers", peers::run),
         ("doors", doors::run),
         ("growth", growth::run),
