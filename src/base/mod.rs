@@ -9,6 +9,7 @@ pub mod files;
 pub mod logging;
 pub mod notices;
 pub mod project;
+pub mod proxy;
 pub mod readiness;
 pub mod redact;
 pub mod text;

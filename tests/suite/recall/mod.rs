@@ -5,6 +5,7 @@ mod crowding;
 mod download;
 mod erasure;
 mod indexes;
+mod network;
 mod paraphrases;
 mod shelf;
 mod silence;

@@ -9,7 +9,7 @@ use std::{
 };
 
 use ureq::{
-    Agent, Proxy,
+    Agent,
     http::{HeaderValue, Response, StatusCode, Uri},
 };
 
@@ -52,9 +52,12 @@ impl Client {
             ));
         };
         authorization.set_sensitive(true);
+        let proxy = if is_loopback(&endpoint) { Ok(None) } else { crate::base::proxy::for_url(&endpoint) };
+        // As for a gateway that is down, the writes wait until this is mended.
+        let proxy = proxy.map_err(|error| Refusal::new(Code::StoreUnavailable, error.to_string()))?;
         let agent = Agent::config_builder()
             .tls_config(crate::base::tls::config())
-            .proxy(if is_loopback(&endpoint) { None } else { Proxy::try_from_env() })
+            .proxy(proxy)
             .max_redirects(0)
             .http_status_as_error(false)
             .max_idle_age(KEEP_IDLE)
