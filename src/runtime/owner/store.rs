@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Condvar, Mutex, RwLock};
 
 use super::leaving;
 use crate::{
@@ -17,13 +17,16 @@ use crate::{
         config::{Home, LiveConfig},
         logging::contain_panic,
     },
-    memory::Service,
+    memory::{Service, backend::embedded},
     protocol::{Answer, Author, Code, Operation, Refusal, Request, Scope, Stats},
     runtime::spool::Spool,
 };
 
 /// How long a fault stands before the store is tried again.
 const RETRY_AFTER: Duration = Duration::from_secs(1);
+
+/// How long events wait for a store that is being created. That takes 74 syncs, and on a Mac each takes 20 ms.
+const CREATION_WAIT: Duration = Duration::from_millis(250);
 
 /// The counts that the last owner left, for a `status` that starts none.
 pub fn last_stats(home: &Home) -> Option<Stats> {
@@ -45,6 +48,9 @@ pub(super) struct Store {
     spool: Mutex<Spool>,
     /// With the time at which the store was last tried.
     fault: Mutex<Option<(Refusal, Instant)>>,
+    /// Until when events wait, while the store is being created.
+    creating: Mutex<Option<Instant>>,
+    created: Condvar,
 }
 
 enum State {
@@ -56,10 +62,16 @@ enum State {
 impl Store {
     pub fn new(home: Home, config: Arc<LiveConfig>) -> Self {
         let spool = Mutex::new(Spool::of_owner(&home));
-        Self { home, config, state: RwLock::new(State::Unopened), spool, fault: Mutex::default() }
+        let creating = Mutex::new((!embedded::exists(&home.state)).then(|| Instant::now() + CREATION_WAIT));
+        let (state, fault) = (RwLock::new(State::Unopened), Mutex::default());
+        Self { home, config, state, spool, fault, creating, created: Condvar::new() }
     }
 
     pub fn handle(&self, request: Request) -> Answer {
+        if matches!(request.operation, Operation::Observe(_)) && !self.wait_for_creation() {
+            // A new store has nothing to recall, so the sender loses nothing by spooling its step and going on.
+            return Err(Refusal::new(Code::Unavailable, "the store is being created"));
+        }
         // A person may have just mended the cause of a fault.
         self.open_if_due(request.scope.author == Author::Person);
         match &*self.state.read() {
@@ -112,6 +124,15 @@ impl Store {
         }
     }
 
+    /// False if the store is still being created.
+    fn wait_for_creation(&self) -> bool {
+        let mut creating = self.creating.lock();
+        if let Some(until) = *creating {
+            self.created.wait_until(&mut creating, until);
+        }
+        creating.is_none()
+    }
+
     /// Opens the store the first time, and again after a fault: `at_once`, or when that has stood for a while.
     fn open_if_due(&self, at_once: bool) {
         let is_due = |state: &State| match (state, &*self.fault.lock()) {
@@ -142,6 +163,8 @@ impl Store {
             }
             Err(refusal) => self.note_fault(Refusal { code: Code::StoreUnavailable, ..refusal }),
         }
+        *self.creating.lock() = None;
+        self.created.notify_all();
     }
 
     fn drain_spool(&self, service: &Service, with_set_aside: bool) -> Result<(), Refusal> {

@@ -3,6 +3,8 @@
 mod dying;
 mod faults;
 mod hand_over;
+#[cfg(target_os = "linux")]
+mod slow_disk;
 mod socket;
 mod starting;
 

@@ -36,6 +36,11 @@ pub fn open(state: &Path) -> Result<(Box<dyn Records>, Arc<dyn Passages>)> {
     Ok((Box::new(embedded), index))
 }
 
+/// Whether there is a store to open.
+pub fn exists(state: &Path) -> bool {
+    Folders(state.to_owned()).store().exists()
+}
+
 struct Embedded {
     store: Arc<Store>,
     index: Arc<Index>,

@@ -62,7 +62,7 @@ impl Folders {
         files.map(|file| file.blocks() * 512).sum()
     }
 
-    fn store(&self) -> PathBuf {
+    pub fn store(&self) -> PathBuf {
         self.0.join("store")
     }
 
