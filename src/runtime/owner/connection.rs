@@ -13,7 +13,7 @@ use std::{
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use super::{Ending, Shared, calls, leaving, succession};
+use super::{Ending, Shared, calls, leaving, older, succession};
 use crate::{
     base::logging::contain_panic,
     protocol::{
@@ -165,6 +165,9 @@ impl Connection {
             return Err(leaving());
         }
         hello.check_protocol()?;
+        if hello.build.as_ref().is_some_and(succession::is_older_version) {
+            older::note_peer(&self.shared.home, &self.stream);
+        }
         self.greeted = true;
         answer(&Welcome::from_process(process::id()))
     }

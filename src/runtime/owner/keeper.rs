@@ -8,7 +8,8 @@ use std::{
 };
 
 use super::{
-    Crashes, Ending, OwnerLock, Shared, Tenure, connection, socket::Listener, stall_marker, start_detached,
+    Crashes, Ending, OwnerLock, Shared, Tenure, connection, older, socket::Listener, stall_marker,
+    start_detached, succession,
 };
 
 /// Short enough that a turn is synced within a second, and that a hook outwaits a deleted socket.
@@ -28,6 +29,11 @@ pub(super) struct Keeper {
 
 impl Keeper {
     pub fn new(shared: Arc<Shared>, lock: OwnerLock, tenure: Tenure) -> io::Result<Self> {
+        if succession::is_taking_over(&shared.home)
+            && let Some(pid) = lock.last_signer().filter(|&pid| pid != std::process::id())
+        {
+            older::note(&shared.home, pid);
+        }
         lock.sign();
         let _ = Crashes::expect_last_words(&shared.home);
         Ok(Self { listener: listen(&shared)?, shared, lock, tenure, started: Instant::now() })
@@ -69,7 +75,10 @@ impl Keeper {
             (Tenure::Successor, None) => true,
             (_, last_used) => last_used.unwrap_or(self.started).elapsed() >= idle,
         };
-        waited && !self.shared.connections.is_busy() && !self.shared.store.has_work()
+        waited
+            && !self.shared.connections.is_busy()
+            && !self.shared.store.has_work()
+            && !older::any_runs(&self.shared.home)
     }
 
     fn end(self, ending: Ending) {
@@ -92,7 +101,8 @@ impl Keeper {
             return shared.connections.close_all();
         }
         let hands_over = matches!(ending, Ending::Exit(_)) && tenure == Tenure::Guest && {
-            !wait_until(deadline.min(Instant::now() + FINISH_WORK), || !shared.store.has_work())
+            older::any_runs(&shared.home)
+                || !wait_until(deadline.min(Instant::now() + FINISH_WORK), || !shared.store.has_work())
         };
         shared.store.sync();
         if !hands_over {

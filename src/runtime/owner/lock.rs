@@ -46,6 +46,11 @@ impl OwnerLock {
         let _ = self.file.write_all_at(format!("{:<10}\n", process::id()).as_bytes(), 0);
     }
 
+    /// The pid of the owner before this one, until this one signs.
+    pub(super) fn last_signer(&self) -> Option<u32> {
+        fs::read_to_string(&self.path).ok()?.trim().parse().ok()
+    }
+
     /// False once the file was deleted: others then lock a new one, and this one protects nothing.
     pub(super) fn is_valid(&self) -> bool {
         let identity = |file: fs::Metadata| (file.dev(), file.ino());

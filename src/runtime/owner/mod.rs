@@ -9,6 +9,7 @@ mod crashes;
 mod detached;
 mod keeper;
 mod lock;
+mod older;
 pub mod socket;
 mod store;
 mod succession;
@@ -21,7 +22,7 @@ use std::{
     time::Instant,
 };
 
-use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
+use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit, setrlimit};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
@@ -96,6 +97,7 @@ impl Owner {
                 nix::libc::mallopt(nix::libc::M_ARENA_MAX, 1);
             }
         }
+        allow_enough_files();
         let (endings, ended) = mpsc::channel();
         let shared = Arc::new_cyclic(|shared: &Weak<Shared>| {
             let shared = shared.clone();
@@ -142,6 +144,14 @@ pub fn stall_marker(home: &Home) -> Marker {
 /// The bytes that `ulimit -v` allows this process.
 fn address_limit() -> Option<u64> {
     getrlimit(Resource::RLIMIT_AS).ok().map(|(limit, _)| limit).filter(|&limit| limit != RLIM_INFINITY)
+}
+
+/// macOS lets a process have 256 files open unless it asks for more, which the store and the sessions can use up.
+fn allow_enough_files() {
+    const AS_ON_LINUX: u64 = 1024;
+    if let Ok((..AS_ON_LINUX, most)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        let _ = setrlimit(Resource::RLIMIT_NOFILE, AS_ON_LINUX.min(most), most);
+    }
 }
 
 fn leaving() -> Refusal {

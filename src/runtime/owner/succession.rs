@@ -28,8 +28,16 @@ pub fn this_build() -> &'static Build {
 }
 
 pub fn newer_build_is_taking_over(home: &Home) -> bool {
-    let claimant = || serde_json::from_slice(&fs::read(claim(home).0).ok()?).ok();
-    claim(home).is_fresh(HEAD_START) && claimant().is_some_and(|build| is_newer(&build))
+    claimant(home).is_some_and(|build| is_newer(&build))
+}
+
+/// Whether an older owner has just stepped down for this build.
+pub(super) fn is_taking_over(home: &Home) -> bool {
+    claimant(home).is_some_and(|build| build == *this_build())
+}
+
+pub(super) fn is_older_version(other: &Build) -> bool {
+    other.version != VERSION && !is_newer(other)
 }
 
 pub(super) fn this_program() -> io::Result<&'static Path> {
@@ -45,6 +53,11 @@ pub(super) fn is_newer(other: &Build) -> bool {
 pub(super) fn make_way_for(home: &Home, build: &Build) {
     // Without the claim an older worker may slip in, and is then asked to step down as well.
     let _ = serde_json::to_vec(build).map(|build| fs::write(claim(home).0, build));
+}
+
+fn claimant(home: &Home) -> Option<Build> {
+    let claim = Some(claim(home)).filter(|claim| claim.is_fresh(HEAD_START))?;
+    serde_json::from_slice(&fs::read(claim.0).ok()?).ok()
 }
 
 fn claim(home: &Home) -> Marker {
