@@ -27,15 +27,10 @@ jobs:
       - name: Replay the fixtures with the built binary
         if: matrix.target != 'x86_64-apple-darwin'
         run: target/"$TARGET"/release/tenter replay fixtures/*.jsonl
-      - name: Pack
-        run: |
-          cp "target/$TARGET/release/tenter" .
-          tar -czf "tenter-$TARGET.tar.gz" tenter LICENSE README.md
-          shasum -a 256 "tenter-$TARGET.tar.gz" > "tenter-$TARGET.tar.gz.sha256"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: tenter-*.tar.gz*
+          path: target/${{ matrix.target }}/release/tenter
 
   publish:
     needs: build
@@ -43,9 +38,32 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
-          merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes tenter-*
+          path: built
+      - name: Pack
+        run: |
+          for target in built/*; do
+            packaging/pack "${target#built/}" "$target/tenter" dist
+          done
+          # This fails unless the tag names the version in Cargo.toml.
+          ls "dist/tenter-${GITHUB_REF_NAME#v}.tgz"
+      - name: Install the packages, and replay the fixtures with them
+        run: |
+          npm install --global --offline --prefix installed "./dist/tenter-${GITHUB_REF_NAME#v}.tgz" ./dist/tenter-linux-x64-*.tgz
+          installed/bin/tenter replay fixtures/*.jsonl
+      - run: gh release create "$GITHUB_REF_NAME" --generate-notes dist/*
         env:
           GH_TOKEN: ${{ github.token }}
+      - name: Publish to npm, if the repository has a token
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+        run: |
+          [ -n "$NPM_TOKEN" ] || exit 0
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          # The package that picks goes last, so that nobody gets it without a binary.
+          for package in dist/tenter-linux-*.tgz dist/tenter-darwin-*.tgz "dist/tenter-${GITHUB_REF_NAME#v}.tgz"; do
+            npm publish "./$package"
+          done

@@ -7,6 +7,7 @@ pub mod file;
 pub(super) mod hooks;
 mod inspect;
 pub(super) mod json;
+pub mod own_copy;
 mod plugin;
 mod receipt;
 pub(super) mod servers;
@@ -62,6 +63,11 @@ pub fn plan(home: &Home, agent: Agent, setup: Option<&Setup>) -> Result<Vec<Chan
 pub fn forget(home: &Home, agent: Agent) -> Result<()> {
     Target::all(agent)?.iter().for_each(|target| Receipt::discard(home, &target.path));
     Ok(())
+}
+
+/// Whether any file is still wired, even one that this environment does not lead to.
+pub fn has_receipts(home: &Home) -> bool {
+    Receipt::any_exists(home)
 }
 
 impl Change {

@@ -88,6 +88,11 @@ impl Receipt {
         receipt_file(home, file).exists()
     }
 
+    pub fn any_exists(home: &Home) -> bool {
+        let mut files = fs::read_dir(home.state.join(FOLDER)).into_iter().flatten().flatten();
+        files.any(|file| file.path().extension().is_some_and(|extension| extension == "json"))
+    }
+
     pub fn discard(home: &Home, file: &Path) {
         let _ = fs::remove_file(receipt_file(home, file));
     }

@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::{Context, Result};
 
+use super::own_copy::{OwnCopy, packaged_binary};
 use crate::{
     agents::{adapter, dialect::abilities, places},
     base::config::Hook,
@@ -97,8 +98,11 @@ impl Setup {
 }
 
 /// A package manager keeps each version in its own folder and points a link at the newest, so a link that
-/// leads to this binary outlasts the binary's own path.
+/// leads to this binary outlasts the binary's own path. npm's link leads to a script, so there a copy serves.
 fn lasting_path() -> Result<PathBuf> {
+    if packaged_binary().is_some() {
+        return Ok(OwnCopy::of_user()?.program());
+    }
     let binary =
         env::current_exe().and_then(|binary| binary.canonicalize()).context("can't find tenter itself")?;
     let invoked = env::args_os().next().and_then(|invoked| path::absolute(invoked).ok());

@@ -17,6 +17,7 @@ use clap::{CommandFactory, Parser};
 
 use self::context::{Context, Reported};
 use crate::{
+    agents::install::own_copy,
     base::{config::Home, logging},
     doors::{
         mcp,
@@ -111,6 +112,11 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<()> {
     let home = Home::from_env()?;
     logging::start(&home);
+    if !matches!(&cli.command, Command::Setup(command) if command.manages_the_copy())
+        && let Err(error) = own_copy::keep_up_with_this_binary()
+    {
+        context::tell(&format!("tenter: {error:#}"));
+    }
     let context = || Context::new(home.clone(), cli.project.as_deref(), cli.json);
     match cli.command {
         Command::Status => status::run(&context()?),

@@ -113,6 +113,11 @@ impl Dispatcher {
         if matches!(event.kind, EventKind::Prompt(_)) && !event.subagent && self.uses_memory() {
             outcome.notices.extend(self.link.newcomer().and_then(|newcomer| newcomer.take_notice()));
         }
+        if event.kind == EventKind::SessionStart
+            && let Some(warning) = agents::install::own_copy::follow_package()
+        {
+            outcome.notices.extend(self.warn(event, &warning, &warning));
+        }
         if let Some(problem) = &config.problem {
             let pause = if config.projects_unreadable { " Memory is off until it is mended." } else { "" };
             let warning = format!("{problem}. The built-in rules stay on.{pause}");

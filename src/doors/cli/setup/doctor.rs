@@ -1,19 +1,24 @@
 //! `tenter doctor`.
 
-use anyhow::Result;
+use std::{collections::BTreeSet, path::Path};
 
+use anyhow::Result;
+use semver::Version;
 use serde::Serialize;
 
 use super::check::{Check, Status};
 use crate::{
     agents::{
         self,
-        install::{self, Setup, Wiring},
+        install::{
+            self, Setup, Wiring,
+            own_copy::{OwnCopy, version_of},
+        },
     },
     doors::cli::context::{Context, Reported, local},
     guard, hooks,
     memory::recall::model_problem,
-    protocol::{Agent, Author, Code, ModelState, Operation, Refusal, Request, Scope, Stats},
+    protocol::{Agent, Author, Code, ModelState, Operation, Refusal, Request, Scope, Stats, VERSION},
     runtime::{
         link::http::Newcomer,
         owner::{OwnerStatus, disk_problem},
@@ -49,6 +54,9 @@ pub fn run(context: &Context) -> Result<()> {
         checks.push(Check::note("gateway", Newcomer::NEWS, Newcomer::REMEDY));
     }
     checks.push(spool_check(context));
+    let programs: BTreeSet<&Path> = setups.iter().map(|setup| Path::new(&setup.program)).collect();
+    // One that is gone is reported with its agent.
+    checks.extend(programs.into_iter().filter(|program| program.exists()).map(program_check));
     for (agent, wiring) in &wirings {
         checks.extend(agent_checks(context, *agent, wiring, !setups.is_empty()));
     }
@@ -174,6 +182,30 @@ fn spool_check(context: &Context) -> Check {
         Usage { writes, .. } => {
             Check::note("spool", format!("writes waiting for the store: {writes}"), remedy)
         }
+    }
+}
+
+/// The binary that agents run, which need not be this one.
+fn program_check(program: &Path) -> Check {
+    let (name, shown, remedy) = ("program", program.display(), "run `tenter install`");
+    let version = match version_of(program) {
+        Ok(version) => version,
+        Err(error) => return Check::fail(name, format!("{shown}: {error:#}"), remedy),
+    };
+    let found = format!("agents run {shown}, version {version}");
+    if Version::parse(VERSION).is_ok_and(|ours| version < ours) {
+        return Check::fail(name, format!("{found}, which is older than this {VERSION}"), remedy);
+    }
+    match OwnCopy::of_user().ok().filter(|copy| copy.program() == program).and_then(|copy| copy.package()) {
+        Some(package) if package.exists() => {
+            Check::ok(name, format!("{found}, a copy of {}", package.display()))
+        }
+        Some(_) => Check::note(
+            name,
+            format!("{found}, whose npm package is gone"),
+            "it goes on working; to upgrade it, install the package again and run `tenter install`",
+        ),
+        None => Check::ok(name, found),
     }
 }
 

@@ -1,10 +1,13 @@
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 
 use super::report::{AgentReport, Report};
 use crate::{
     agents::{
         self,
-        install::{self, Part, Setup, Wiring},
+        install::{
+            self, Part, Setup, Wiring,
+            own_copy::{OwnCopy, packaged_binary},
+        },
     },
     doors::cli::context::Context,
     memory::recall::fetch_model,
@@ -39,6 +42,9 @@ pub fn install(context: &Context, Install { selection, only }: &Install) -> Resu
         Agent::ALL[0]
     );
     let setup = Setup::for_this_binary(*only, context.config.hooks.clone())?;
+    if let Some(binary) = packaged_binary().filter(|_| !selection.dry_run) {
+        OwnCopy::of_user()?.take_from(&binary)?;
+    }
     let mut report = rewire(context, &chosen, Some(&setup), selection.dry_run);
     let wired: Vec<Agent> =
         report.agents.iter().filter(|one| one.error.is_none()).map(|one| one.agent).collect();
@@ -67,6 +73,7 @@ pub fn uninstall(context: &Context, selection: &Selection) -> Result<()> {
         for one in report.agents.iter().filter(|one| one.error.is_none()) {
             install::forget(&context.home, one.agent)?;
         }
+        remove_unused_copy(context)?;
         if report.agents.iter().any(|one| !one.changes.is_empty()) {
             report.next.push("Restart any agent that is running.".to_owned());
             report.next.push(format!("Your memories stay in {}.", context.home.state.display()));
@@ -103,6 +110,19 @@ fn rewire(context: &Context, chosen: &[Agent], setup: Option<&Setup>, dry_run: b
     };
     let agents = chosen.iter().map(rewire_one).collect();
     Report { installs: setup.is_some(), dry_run, agents, model: None, next: Vec::new() }
+}
+
+fn remove_unused_copy(context: &Context) -> Result<()> {
+    let copy = OwnCopy::of_user()?;
+    let is_unwired =
+        |agent| matches!(install::inspect(&context.home, agent, &context.folder), Ok(Wiring::None));
+    if copy.package().is_some()
+        && !install::has_receipts(&context.home)
+        && Agent::ALL.into_iter().all(is_unwired)
+    {
+        copy.remove().with_context(|| format!("can't remove {}", copy.program().display()))?;
+    }
+    Ok(())
 }
 
 /// Being offline is no failure: recall works by keywords until the owner has fetched the model.

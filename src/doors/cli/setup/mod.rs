@@ -40,6 +40,11 @@ pub enum HooksCommand {
 }
 
 impl Command {
+    /// Whether it decides for itself what becomes of the binary that agents run. A dry run must leave that alone.
+    pub fn manages_the_copy(&self) -> bool {
+        matches!(self, Self::Install(_) | Self::Uninstall(_))
+    }
+
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
             Self::Install(options) => install::install(context, &options),
