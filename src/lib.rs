@@ -48,6 +48,7 @@ pub mod internal {
                     Index, SEGMENT_ROWS, Serial, Source,
                     bench::{compare, generate_vectors},
                 },
+                postgres::open_records,
             },
             capture::{MAX_PART_BYTES, Recorder, error_of_lesson, error_of_run, free_turn_id, step},
             recall::{Found, Query, Search, Traits, Vector, fetch_model, model_problem},

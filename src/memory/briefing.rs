@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 
 use super::{
     Service, Sight,
-    backend::{Filter, Result, Shelf, Transaction},
+    backend::{Filter, Result, Transaction},
     block::{self, Section},
     excerpt::{Excerpt, turn_in, without_rules},
     rules,
@@ -14,7 +14,7 @@ use super::{
     view::View,
     wording::{has_loose_ends, is_routine, leans_on_the_turn_before},
 };
-use crate::protocol::{Digest, Memory, MemoryKind, Relation};
+use crate::protocol::{Memory, MemoryKind, Relation};
 
 /// With the block's frame.
 const BRIEFING_BYTES: usize = 1500;
@@ -95,8 +95,7 @@ impl Service {
     /// any other, and its answer still completes it.
     fn store_latest_open_turn(&self, session: &Session, is_own: bool) -> Result<()> {
         let (records, mut open) = (self.read()?, Vec::new());
-        for (key, _) in records.scan(Shelf::AtWork, &[], &[], usize::MAX)? {
-            let key = Digest(key.try_into().unwrap_or_default());
+        for key in records.sessions_at_work(session.holder.as_deref())? {
             let other = if (key == session.key) == is_own { records.session(key)? } else { None };
             open.extend(other.filter(|other| {
                 other.holder == session.holder

@@ -46,6 +46,15 @@ pub struct Candidates {
     why_not: &'static str,
 }
 
+impl Candidates {
+    /// What [`inject`] will ask about.
+    pub fn ids(&self) -> Vec<MemoryId> {
+        let pins = self.pins.fitting.iter().map(|(pin, _)| pin.id);
+        let excerpts = self.excerpts.iter().flat_map(|excerpt| [excerpt.hit.memory.id, excerpt.seen_as]);
+        pins.chain(excerpts).chain(self.hits.iter().flat_map(|hit| hit.memory.quoted_ids())).collect()
+    }
+}
+
 impl Service {
     pub(super) fn candidates(
         &self,

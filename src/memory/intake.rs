@@ -71,14 +71,15 @@ impl Service {
             (memory.branch, memory.area) = (here.branch.clone(), here.area.clone());
         }
 
-        let mut transaction = self.records.begin(Lock::Store)?;
+        let projects: Vec<_> = outdated.iter().map(|(project, _)| *project).chain([project]).collect();
+        let mut transaction = self.records.begin(Lock::Projects(&projects))?;
         memory.project =
             transaction.registry()?.get(&project).map(|it| it.project.name.clone()).unwrap_or_default();
         if transaction.holds(memory.id)? {
             let taken = |_| Refusal::new(Code::Forbidden, "another memory has this `id`");
             memory = view.open(&*transaction, &memory.id.to_string()).map_err(taken)?.1;
         } else if !transaction.is_buried(memory.id)? {
-            // It is read again, since it may have changed while the store was not locked.
+            // It is read again, since it may have changed while its project was not locked.
             if let Some((project, mut outdated)) =
                 outdated.map(|(project, old)| transaction.find(&[project], old.id)).transpose()?.flatten()
             {
@@ -108,11 +109,15 @@ impl Service {
         let mut memories = memories.into_iter().map(admit).collect::<Result<Vec<_>>>()?;
         let global = if memories.iter().any(is_global) { vec![view.global()?] } else { Vec::new() };
         let is_all_global = !memories.is_empty() && memories.iter().all(is_global);
-        let destination = if is_all_global { GLOBAL } else { self.destination(&mut view)? };
+        if !is_all_global {
+            self.destination(&mut view)?;
+        }
+        let locked = if is_all_global { global.clone() } else { [&global[..], &view.own].concat() };
 
         let mut imported = Imported::default();
         for batch in memories.chunks_mut(IMPORT_BATCH) {
-            let mut transaction = self.records.begin(Lock::Project(destination))?;
+            let mut transaction = self.records.begin(Lock::Projects(&locked))?;
+            expect_offers(&*transaction, &locked, batch)?;
             for memory in batch {
                 let projects = if is_global(memory) { &global } else { &view.own };
                 view.actor.sign(projects[0], memory);
@@ -140,6 +145,23 @@ impl Service {
         transaction.update(project, &memory)?;
         self.commit_to_disk(transaction).map(|()| memory)
     }
+}
+
+/// Announces what an import reads about each of these memories.
+fn expect_offers(records: &dyn Transaction, projects: &[ProjectNumber], memories: &[Memory]) -> Result<()> {
+    let (mut ids, mut keys) = (Vec::new(), Vec::new());
+    for memory in memories {
+        ids.extend(memory.former_ids.iter().chain([&memory.id]));
+        if memory.kind == MemoryKind::Imported {
+            let line = |&project| (Shelf::Line, line_key(project, memory.id, &memory.text).to_vec());
+            keys.extend(projects.iter().map(line));
+        } else if let Some(session) = memory.session.as_ref().filter(|_| memory.kind == MemoryKind::Turn) {
+            keys.push((Shelf::Forgotten, answer_id(memory).0.to_vec()));
+            keys.push((Shelf::Redacted, Digest::of(&[session.as_bytes()]).0.to_vec()));
+        }
+    }
+    keys.extend(ids.iter().map(|id: &MemoryId| (Shelf::Forgotten, id.0.to_vec())));
+    records.expect(&ids, &keys)
 }
 
 /// Adds a memory to the first of `projects`, unless one of them has it or it was forgotten. A turn that was

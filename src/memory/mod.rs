@@ -33,8 +33,8 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use self::{
-    backend::{Lock, Records, Result, Transaction},
-    recall::Search,
+    backend::{Backend, Lock, Records, Result, Transaction},
+    recall::{ModelChoice, Search},
 };
 pub use self::{
     excerpt::turn_in,
@@ -63,10 +63,22 @@ pub struct Service {
 impl Service {
     /// Opens or creates the store. The model loads in the background.
     pub fn open(home: &Home, config: &Config) -> Result<Self> {
+        Self::on(home, config, || backend::embedded::open(&home.state))
+    }
+
+    /// Like `open`, with everything in a PostgreSQL database. While that is out of reach, this and every request
+    /// fail with `Code::Unavailable`; an open service then recovers by itself.
+    pub fn open_database(home: &Home, config: &Config, url: &str) -> Result<Self> {
+        let model = ModelChoice::named(config.model.as_deref())
+            .map_err(|error| Refusal::new(Code::StoreUnavailable, error.to_string()))?;
+        Self::on(home, config, || backend::postgres::open(url, &model.space))
+    }
+
+    fn on(home: &Home, config: &Config, open: impl FnOnce() -> Result<Backend>) -> Result<Self> {
         home.create().map_err(|error| {
             Refusal::new(Code::StoreUnavailable, format!("can't create {}: {error}", home.state.display()))
         })?;
-        let (records, passages) = backend::embedded::open(&home.state)?;
+        let (records, passages) = open()?;
         let search = Search::open(&home.models, config.model.as_deref(), passages);
         let next_sweep = (Timestamp::now() + sweep::FIRST_AFTER).into();
         let service = Self { records, search, home: home.clone(), next_sweep };
@@ -84,6 +96,7 @@ impl Service {
         let deadline =
             Instant::now() + sending.wait_ms.map_or(USUAL_WAIT, |ms| Duration::from_millis(ms.min(1 << 20)));
         self.search.use_model(config.model.as_deref());
+        self.records.refresh()?;
         let view = self.view(config, scope, &operation, deadline)?;
         match operation {
             Operation::Observe(observation) => {

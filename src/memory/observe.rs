@@ -43,6 +43,7 @@ impl Service {
 
         // The search is the slow part, so it runs before other writers are kept out.
         let reader = self.read()?;
+        reader.expect_session(key, observation.id.0)?;
         let session = session_of(&*reader, key, &view, observation)?;
         let is_new = reader.reply(key, observation.id.0)?.is_none();
         drop(reader);
@@ -53,16 +54,25 @@ impl Service {
         }
 
         let mut transaction = self.records.begin(Lock::Session(key))?;
+        transaction.expect_session(key, observation.id.0)?;
         let mut session = session_of(&*transaction, key, &view, observation)?;
         if let Some(reply) = transaction.reply(key, observation.id.0)? {
             if !is_spooled || reply == Reply::default() {
                 return Ok(reply.outcome);
             }
+            transaction.lock_projects(session.locks())?;
             withdraw(&mut *transaction, session, &reply, observation)?;
             return transaction.commit().map(|()| Outcome::default());
         }
+        let candidates = candidates.unwrap_or_default();
+        let offered = candidates.ids();
+        // Most steps are of a tool that calls for nothing, and those need not wait for their project's other sessions.
+        if !(offered.is_empty() && matches!(observation.step, Step::Tool { .. })) {
+            transaction.lock_projects(session.locks())?;
+        }
+        transaction.expect_reply(&session, &offered)?;
         record(&mut *transaction, &mut session, observation)?;
-        let mut reply = inject(&mut *transaction, &mut session, candidates.unwrap_or_default(), observation)?;
+        let mut reply = inject(&mut *transaction, &mut session, candidates, observation)?;
         if observation.context_limit > 0 && view.actor.knows_the_host() {
             reply.outcome.notices.splice(..0, self.warnings(&mut *transaction, &observation.step)?);
         }
@@ -98,6 +108,7 @@ impl Service {
 /// meanwhile gets the next.
 pub fn keep(transaction: &mut dyn Transaction, session: &Session, mut memory: Memory) -> Result<MemoryId> {
     let projects = &session.projects;
+    transaction.lock_projects(session.locks())?;
     memory.holder.clone_from(&session.holder);
     if memory.kind != MemoryKind::Turn {
         return offer(transaction, projects, &memory).map(|_| memory.id);

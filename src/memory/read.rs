@@ -200,7 +200,7 @@ impl Service {
 
     /// Blames the store if the search failed because of it.
     fn search_failed(&self, error: &io::Error) -> Refusal {
-        self.read()
+        (self.records.refresh().and_then(|()| self.read()))
             .err()
             .unwrap_or_else(|| Refusal::new(Code::Internal, format!("the search failed: {error}")))
     }

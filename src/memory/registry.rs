@@ -64,7 +64,20 @@ impl KnownProject {
     }
 
     pub fn knows(&self, project: &Project) -> bool {
-        self.sites.contains(&Site::of(project)) || self.sites.iter().any(|site| site.has_lost_git(project))
+        self.sites.contains(&Site::of(project))
+            || self.sites.iter().any(|site| site.has_lost_git(project))
+            || self.is_one_clone_too_many(project)
+    }
+
+    /// A large team's clones would push each other out, and each of their requests would change the registry.
+    fn is_one_clone_too_many(&self, project: &Project) -> bool {
+        let is_alike =
+            |site: &Site| (&site.remote, &site.real_remote) == (&project.remote, &project.real_remote);
+        self.sites.len() >= MAX_SITES
+            && project.host.is_some()
+            && project.remote.is_some()
+            && self.sites.iter().any(is_alike)
+            && !self.sites.iter().any(|site| site.is_checkout(project))
     }
 
     /// Notes where the project is now. Its old path and remote are given up, since another repository may
@@ -131,6 +144,16 @@ mod tests {
             host: next(),
             ..Project::default()
         }
+    }
+
+    #[test]
+    fn a_large_teams_clones_stop_changing_their_project() {
+        let clones: Vec<_> =
+            (0..100).map(|number| project(&format!("/a c{number} r host{number}"))).collect();
+        let mut known = KnownProject::default();
+        clones[..MAX_SITES].iter().for_each(|clone| known.learn(clone));
+        assert!(clones.iter().all(|clone| known.knows(clone)));
+        assert!(!known.knows(&project("/a c0 renamed host0")));
     }
 
     #[test]

@@ -1,12 +1,16 @@
 //! What is kept on a back end's shelves about a session while it lasts, and about what was forgotten.
 
-use std::{collections::HashSet, mem};
+use std::{
+    collections::{HashMap, HashSet},
+    mem,
+};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    backend::{Result, Shelf, Transaction, from_stored},
+    Label,
+    backend::{Result, Shelf, Transaction, from_stored, to_stored},
     capture::Recorder,
 };
 use crate::protocol::{Digest, GLOBAL, MemoryId, Outcome, Project, ProjectNumber};
@@ -55,6 +59,25 @@ impl Session {
     pub fn logged_with(&self) -> ProjectNumber {
         self.projects.first().copied().unwrap_or(GLOBAL)
     }
+
+    /// The projects whose memories, rules and log it may change.
+    pub fn locks(&self) -> &[ProjectNumber] {
+        if self.projects.is_empty() { &[GLOBAL] } else { &self.projects }
+    }
+
+    fn at_work_key(&self) -> Vec<u8> {
+        [&Label::tag(self.holder.as_deref()).to_be_bytes()[..], &self.key.0].concat()
+    }
+
+    /// The slot that its next reply fills.
+    fn reply_slot(&self) -> Vec<u8> {
+        [&self.key.0[..], &(self.replies % REPLY_SLOTS).to_be_bytes()].concat()
+    }
+
+    /// The text of its open turn, if that is kept on its own shelf.
+    fn shelved_text(&mut self) -> Option<&mut String> {
+        self.shelved_prompt.and(self.recorder.open_turn_mut()).map(|turn| &mut turn.text)
+    }
 }
 
 /// The answer to an observation.
@@ -70,14 +93,51 @@ pub struct Reply {
 
 impl dyn Transaction + '_ {
     pub fn session(&self, key: Digest) -> Result<Option<Session>> {
-        self.read(Shelf::Session, &key.0)?.map(|session| self.with_prompt(key, session)).transpose()
+        let Some(mut session) = self.read::<Session>(Shelf::Session, &key.0)? else { return Ok(None) };
+        if let Some(text) = session.shelved_text() {
+            *text = self.read(Shelf::Prompt, &key.0)?.unwrap_or_default();
+        }
+        Ok(Some(Session { key, ..session }))
     }
 
     pub fn sessions(&self) -> Result<Vec<Session>> {
-        let sessions = self.read_all(Shelf::Session, &[])?.into_iter();
-        sessions
-            .map(|(key, session)| self.with_prompt(Digest(key.try_into().unwrap_or_default()), session))
-            .collect()
+        let mut prompts: HashMap<_, _> = self.read_all(Shelf::Prompt, &[])?.into_iter().collect();
+        let complete = |(key, mut session): (Vec<u8>, Session)| {
+            if let Some(text) = session.shelved_text() {
+                *text = prompts.remove(&key).unwrap_or_default();
+            }
+            Session { key: Digest(key.try_into().unwrap_or_default()), ..session }
+        };
+        Ok(self.read_all(Shelf::Session, &[])?.into_iter().map(complete).collect())
+    }
+
+    /// One holder's sessions whose open turn has used a tool.
+    pub fn sessions_at_work(&self, holder: Option<&str>) -> Result<Vec<Digest>> {
+        let prefix = Label::tag(holder).to_be_bytes();
+        let listed = self.scan(Shelf::AtWork, &prefix, &prefix, usize::MAX)?;
+        let keys: Vec<_> =
+            listed.iter().filter_map(|(key, _)| key.last_chunk().copied().map(Digest)).collect();
+        self.expect(&[], &keys.iter().copied().flat_map(state_keys).collect::<Vec<_>>())?;
+        Ok(keys)
+    }
+
+    /// Announces the reads that an observation starts with.
+    pub fn expect_session(&self, session: Digest, observation: [u8; 16]) -> Result<()> {
+        let [state, prompt] = state_keys(session);
+        self.expect(&[], &[state, prompt, (Shelf::Reply, [session.0, observation].concat())])
+    }
+
+    /// Announces the reads of writing a reply that may quote these memories.
+    pub fn expect_reply(&self, session: &Session, offered: &[MemoryId]) -> Result<()> {
+        let mut keys = vec![
+            (Shelf::ReplySlot, session.reply_slot()),
+            (Shelf::Injected, session.logged_with().to_be_bytes().to_vec()),
+            (Shelf::Damage, Vec::new()),
+        ];
+        for id in offered {
+            keys.extend([(Shelf::Seen, [session.key.0, id.0].concat()), (Shelf::Forgotten, id.0.to_vec())]);
+        }
+        self.expect(&[], &keys)
     }
 
     pub fn put_session(&mut self, mut session: Session) -> Result<()> {
@@ -86,7 +146,7 @@ impl dyn Transaction + '_ {
             .open_turn()
             .is_some_and(|turn| !(turn.files.is_empty() && turn.commands.is_empty()));
         if mem::replace(&mut session.is_at_work, is_at_work) != is_at_work {
-            self.set(Shelf::AtWork, &session.key.0, is_at_work.then_some(&[]))?;
+            self.set(Shelf::AtWork, &session.at_work_key(), is_at_work.then_some(&[]))?;
         }
         let open = session.recorder.open_turn_mut().map(|turn| (turn.id, mem::take(&mut turn.text)));
         match open {
@@ -101,10 +161,10 @@ impl dyn Transaction + '_ {
         self.put(Shelf::Session, &session.key.0, &session)
     }
 
-    pub fn remove_session(&mut self, session: Digest) -> Result<()> {
-        let shelves =
-            [Shelf::Session, Shelf::Prompt, Shelf::AtWork, Shelf::Seen, Shelf::Reply, Shelf::ReplySlot];
-        shelves.into_iter().try_for_each(|shelf| self.clear(shelf, &session.0))
+    pub fn remove_session(&mut self, session: &Session) -> Result<()> {
+        self.set(Shelf::AtWork, &session.at_work_key(), None)?;
+        let shelves = [Shelf::Session, Shelf::Prompt, Shelf::Seen, Shelf::Reply, Shelf::ReplySlot];
+        shelves.into_iter().try_for_each(|shelf| self.clear(shelf, &session.key.0))
     }
 
     /// Whether the memory is in the session's context.
@@ -124,7 +184,7 @@ impl dyn Transaction + '_ {
 
     /// Keeps a reply in place of the session's oldest.
     pub fn put_reply(&mut self, session: &mut Session, observation: [u8; 16], reply: &Reply) -> Result<()> {
-        let slot = [&session.key.0[..], &(session.replies % REPLY_SLOTS).to_be_bytes()].concat();
+        let slot = session.reply_slot();
         session.replies += 1;
         if let Some(oldest) = self.get(Shelf::ReplySlot, &slot)? {
             self.set(Shelf::Reply, &[&session.key.0[..], &oldest].concat(), None)?;
@@ -134,13 +194,20 @@ impl dyn Transaction + '_ {
         if *reply == Reply::default() {
             self.mark(Shelf::Reply, &key)
         } else {
-            self.put(Shelf::Reply, &key, reply)
+            self.set_quoting(
+                Shelf::Reply,
+                &key,
+                &to_stored(reply)?,
+                &[&reply.quoted[..], &reply.told].concat(),
+            )
         }
     }
 
     /// Blanks the replies, and drops the logged injections, that quote one of these memories.
     pub fn scrub_quotations(&mut self, memories: &HashSet<MemoryId>) -> Result<()> {
-        for (key, reply) in self.read_all::<Reply>(Shelf::Reply, &[])? {
+        let replies = self.quoting(Shelf::Reply, &Vec::from_iter(memories.iter().copied()))?;
+        for (key, json) in replies.into_iter().filter(|(_, json)| !json.is_empty()) {
+            let reply: Reply = from_stored(&json)?;
             if reply.quoted.iter().chain(&reply.told).any(|id| memories.contains(id)) {
                 self.mark(Shelf::Reply, &key)?;
             }
@@ -170,11 +237,8 @@ impl dyn Transaction + '_ {
         }
         Ok(ids)
     }
+}
 
-    fn with_prompt(&self, key: Digest, mut session: Session) -> Result<Session> {
-        if let (Some(turn), Some(_)) = (session.recorder.open_turn_mut(), session.shelved_prompt) {
-            turn.text = self.read(Shelf::Prompt, &key.0)?.unwrap_or_default();
-        }
-        Ok(Session { key, ..session })
-    }
+fn state_keys(session: Digest) -> [(Shelf, Vec<u8>); 2] {
+    [Shelf::Session, Shelf::Prompt].map(|shelf| (shelf, session.0.to_vec()))
 }

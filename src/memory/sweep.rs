@@ -19,18 +19,20 @@ const SILENT_SESSION_KEPT_FOR: SignedDuration = SignedDuration::from_hours(7 * 2
 
 pub fn run(records: &dyn Records, now: Timestamp) -> Result<()> {
     let is_silent = |session: &Session, span| now.duration_since(session.last_heard) > span;
+    let is_expired = |session: &Session| {
+        is_silent(session, if session.ended { ENDED_SESSION_KEPT_FOR } else { SILENT_SESSION_KEPT_FOR })
+    };
     let sessions = records.begin(Lock::None)?.sessions()?;
     for session in sessions.iter().filter(|session| is_silent(session, TURN_ABANDONED_AFTER)) {
         if !session.turn_is_kept && session.recorder.unanswered().is_some() {
             keep_open_turn(records, session.key)?;
-            continue;
+        } else if is_expired(session) {
+            let mut transaction = records.begin(Lock::Session(session.key))?;
+            if let Some(session) = transaction.session(session.key)?.filter(is_expired) {
+                transaction.remove_session(&session)?;
+            }
+            transaction.commit()?;
         }
-        let mut transaction = records.begin(Lock::Session(session.key))?;
-        let kept_for = if session.ended { ENDED_SESSION_KEPT_FOR } else { SILENT_SESSION_KEPT_FOR };
-        if transaction.session(session.key)?.is_some_and(|session| is_silent(&session, kept_for)) {
-            transaction.remove_session(session.key)?;
-        }
-        transaction.commit()?;
     }
     Ok(())
 }

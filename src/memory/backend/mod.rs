@@ -2,6 +2,9 @@
 
 pub mod embedded;
 mod passages;
+pub mod postgres;
 mod records;
 
 pub use self::{passages::*, records::*};
+
+pub type Backend = (Box<dyn Records>, std::sync::Arc<dyn Passages>);

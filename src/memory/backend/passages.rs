@@ -63,6 +63,12 @@ pub const NEARBY: usize = 2;
 /// About how many passages stand for a project in its mean vector.
 pub const SAMPLE: usize = 256;
 
+/// What a back end keeps in place of a term. It is FNV-1a, and stored, so it must not change.
+pub fn term_hash(term: &str) -> u64 {
+    term.bytes()
+        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
 /// Names a memory within its project. All that it tells is that a greater one arrived later.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Handle(pub(super) u64);

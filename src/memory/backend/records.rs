@@ -21,9 +21,15 @@ pub type Entry = (Vec<u8>, Vec<u8>);
 /// A page ends with the memory whose JSON takes it past this size, so that it fits a frame.
 pub const PAGE_BYTES: usize = 2 << 20;
 
-/// After `Code::StoreUnavailable`, only a newly opened back end is of use.
+/// After `Code::StoreUnavailable`, only a newly opened back end is of use. `Code::Unavailable` passes by itself.
 pub trait Records: Send + Sync {
-    fn begin(&self, lock: Lock) -> Result<Box<dyn Transaction + '_>>;
+    /// Learns what other processes did to the registry, and fails if the back end can't serve now. Each request
+    /// starts with this.
+    fn refresh(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn begin(&self, lock: Lock<'_>) -> Result<Box<dyn Transaction + '_>>;
 
     /// Returns when all commits would outlive a power cut. Without this they outlive the process.
     fn sync(&self) -> Result<()>;
@@ -43,19 +49,32 @@ pub trait Records: Send + Sync {
     fn close(&self);
 }
 
-/// Which other transactions must wait. A back end may lock more.
+/// Which other transactions must wait, in any process. A back end may lock more.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Lock {
+pub enum Lock<'a> {
     /// It only reads, and keeps nobody waiting.
     None,
+    /// For what is kept by session. All else needs [`Transaction::lock_projects`] too.
     Session(Digest),
-    Project(ProjectNumber),
+    /// For their memories, and what is kept by project.
+    Projects(&'a [ProjectNumber]),
     /// All others that write.
     Store,
 }
 
 /// Changes that are kept all together or not at all. Its own reads see them.
 pub trait Transaction {
+    /// Adds `Lock::Projects` to a session's lock. Name all projects at once, or two transactions may deadlock.
+    fn lock_projects(&mut self, _projects: &[ProjectNumber]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Announces reads by id and by key, so that a distant back end can fetch them together.
+    fn expect(&self, _memories: &[MemoryId], _values: &[(Shelf, Vec<u8>)]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Without a lock, it is as of the last [`Records::refresh`] or later.
     fn registry(&self) -> Result<Arc<Registry>>;
 
     /// Needs `Lock::Store`.
@@ -96,6 +115,16 @@ pub trait Transaction {
     /// `None` deletes.
     fn set(&mut self, shelf: Shelf, key: &[u8], value: Option<&[u8]>) -> Result<()>;
 
+    /// Like `set`, for a value that `quoting` must find.
+    fn set_quoting(&mut self, shelf: Shelf, key: &[u8], value: &[u8], _memories: &[MemoryId]) -> Result<()> {
+        self.set(shelf, key, Some(value))
+    }
+
+    /// The entries that quote one of these memories, and perhaps others.
+    fn quoting(&self, shelf: Shelf, _memories: &[MemoryId]) -> Result<Vec<Entry>> {
+        self.scan(shelf, &[], &[], usize::MAX)
+    }
+
     /// Has the next purge also erase the values that this transaction deletes or overwrites on shelves.
     fn ask_for_purge(&mut self);
 
@@ -111,7 +140,7 @@ pub enum Shelf {
     Session = b'S',
     /// Session: the prompt of its open turn. It is apart, because the state is written at every step.
     Prompt = b'T',
-    /// Session whose open turn has used a tool. A briefing reads only these.
+    /// Holder and a session of theirs whose open turn has used a tool. A briefing reads only these.
     AtWork = b'W',
     /// Session and the id of a memory that is in its context.
     Seen = b'V',
@@ -170,7 +199,7 @@ pub struct Listing {
 pub struct Remains {
     /// Set-aside copies of a damaged store.
     pub copies: Vec<PathBuf>,
-    /// Why the purge has to wait, and for what.
+    /// What still has it, and until when.
     pub unerased: Option<String>,
 }
 

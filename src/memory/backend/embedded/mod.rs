@@ -51,7 +51,7 @@ struct Embedded {
 }
 
 impl Records for Embedded {
-    fn begin(&self, lock: Lock) -> Result<Box<dyn Transaction + '_>> {
+    fn begin(&self, lock: Lock<'_>) -> Result<Box<dyn Transaction + '_>> {
         self.store.check()?;
         let mut batch = Batch::new(&self.store, lock != Lock::None);
         batch.index = Some(&self.index);

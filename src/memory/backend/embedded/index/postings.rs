@@ -5,6 +5,8 @@ use std::iter;
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::memory::backend::term_hash;
+
 pub const CHUNK_ROWS: usize = 1 << (16 - COUNT_BITS);
 /// A term counts up to 8 times in a passage. BM25 gives little for more.
 const COUNT_BITS: u32 = 3;
@@ -28,7 +30,7 @@ pub struct Posting(u16);
 impl Postings {
     /// The rows that have the term, in order.
     pub fn of(&self, term: &str) -> &[Posting] {
-        self.terms.binary_search(&hash(term)).map_or(&[], |at| self.list(at))
+        self.terms.binary_search(&term_hash(term)).map_or(&[], |at| self.list(at))
     }
 
     /// With one more row for each text, whose terms are set apart by spaces.
@@ -37,7 +39,7 @@ impl Postings {
         let mut occurrences = Vec::new();
         for text in texts {
             let before = occurrences.len();
-            occurrences.extend(text.split_whitespace().map(hash).zip(iter::repeat(grown.lengths.len())));
+            occurrences.extend(text.split_whitespace().map(term_hash).zip(iter::repeat(grown.lengths.len())));
             grown.lengths.push((occurrences.len() - before).try_into().unwrap_or(u16::MAX));
         }
         occurrences.sort_unstable();
@@ -128,10 +130,4 @@ impl Posting {
     pub fn count(self) -> u32 {
         u32::from(self.0 % (1 << COUNT_BITS)) + 1
     }
-}
-
-/// FNV-1a. Files hold it, so it must not change.
-fn hash(term: &str) -> u64 {
-    term.bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }
