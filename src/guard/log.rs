@@ -43,11 +43,17 @@ pub struct Entry {
     /// The folder that the session was opened in. For a private call, a hash of its worktree.
     pub workspace: PathBuf,
     pub tool: String,
-    /// The start of the command line, or of the paths or input of another tool.
+    /// The command line around the match, or the paths or input of another tool.
     pub subject: String,
+    /// The command or path that the rule matched.
+    pub matched: Option<String>,
     pub rule: Option<String>,
     pub verdict: Fate,
     pub reason: String,
+    /// What would have gone that exists nowhere else.
+    pub loss: Option<String>,
+    /// The safer way, if the rule names one.
+    pub instead: Option<String>,
 }
 
 /// What became of a call.
@@ -121,21 +127,30 @@ impl Occasion<'_> {
     pub fn log_finding(&self, finding: &Finding, verdict: Fate) {
         let (id, rule) =
             (self.grant_id(finding).filter(|_| finding.objects()), Some(excerpt(&finding.rule, 200)));
-        self.append(&Entry { id, rule, verdict, ..self.entry(finding.subject.clone(), &finding.reason) });
+        let mut entry = Entry { id, rule, verdict, ..self.entry(finding.subject.clone(), &finding.reason) };
+        entry.instead = finding.instead.as_ref().map(|instead| excerpt(instead, 500));
+        if !self.is_private() {
+            (entry.matched, entry.loss) = (Some(finding.matched.clone()), finding.loss.clone());
+        }
+        self.append(&entry);
     }
 
     pub fn log_unparsed(&self) {
         self.append(&self.entry(excerpt(&self.call.commands.join("\n"), 1000), UNPARSED));
     }
 
-    fn entry(&self, subject: String, reason: &str) -> Entry {
+    fn is_private(&self) -> bool {
         let Self { home, config, event, call, .. } = self;
-        let is_private = self.is_private.get_or_init(|| {
+        *self.is_private.get_or_init(|| {
             access::decide(home, config, &project::identify(&event.workspace), Some(event.agent))
                 != Access::On
                 || private::call_touches(home, config, event, call, &Value::Null)
-        });
-        let (session, workspace, subject) = if *is_private {
+        })
+    }
+
+    fn entry(&self, subject: String, reason: &str) -> Entry {
+        let Self { event, call, .. } = self;
+        let (session, workspace, subject) = if self.is_private() {
             (String::new(), hashed(&project::worktree_root(&event.workspace)), NOT_KEPT.to_owned())
         } else {
             (
@@ -152,6 +167,9 @@ impl Occasion<'_> {
             workspace,
             tool: excerpt(&call.name, 200),
             subject,
+            matched: None,
+            loss: None,
+            instead: None,
             rule: None,
             verdict: Fate::Unparsed,
             reason: excerpt(reason, 500),

@@ -56,7 +56,7 @@ pub struct Finding {
     pub observed: bool,
     /// No setting and no grant lifts it.
     pub locked: bool,
-    /// The whole command line, or what else the call acts on; short and without secrets.
+    /// The command line around the match, or what else the call acts on; short and without secrets.
     #[serde(skip)]
     pub subject: String,
     /// The same for the same rule, subject and folder.
@@ -134,7 +134,7 @@ impl Finding {
             loss: loss::described(subjects, hit.subject, hit.target).map(|loss| excerpt(&loss, 400)),
             observed,
             locked,
-            subject: excerpt(&subject, 1000),
+            subject: around(&subject, hit.subject.command.as_ref()),
             fingerprint: Digest::of(&parts.map(|part: &str| part.as_bytes())),
         }
     }
@@ -152,6 +152,23 @@ impl fmt::Display for Finding {
         self.loss.iter().try_for_each(|loss| write!(formatter, " It would lose {loss}."))?;
         self.instead.iter().try_for_each(|instead| write!(formatter, " {instead}"))
     }
+}
+
+/// `whole` with its lines and without secrets. Of a long one, only the part where `command` stands.
+fn around(whole: &str, command: Option<&shell::Command>) -> String {
+    const BEFORE: usize = 300;
+    const AFTER: usize = 700;
+    let whole = text::printable(&shell::display(&redact(text::head(whole, 16 * 1024))));
+    let whole = whole.trim();
+    // Quotes and variables make the words differ from what was typed, so as many are looked for as can be found.
+    let words = command.into_iter().flat_map(|command| [&command.program].into_iter().chain(&command.args));
+    let words: Vec<_> = words.take(6).map(String::as_str).collect();
+    let found = (1..=words.len()).rev().find_map(|count| whole.find(&words[..count].join(" ")));
+    let start = found.unwrap_or(0).saturating_sub(BEFORE).min(whole.len().saturating_sub(BEFORE + AFTER));
+    let rest = &whole[whole.ceil_char_boundary(start)..];
+    let part = text::head(rest, BEFORE + AFTER);
+    let cut = |is_cut| if is_cut { "…" } else { "" };
+    [cut(start > 0), part, cut(part.len() < rest.len())].concat()
 }
 
 /// The start of `whole` on one line. Secrets go before it is cut, since half of one can't be recognised.

@@ -25,7 +25,7 @@ use crate::{
     },
     protocol::{
         CommandRun, Hit, InjectedMemory, Injection, MemoryId, ModelState, Observation, Outcome, Relation,
-        Step,
+        Step, Trigger,
     },
 };
 
@@ -348,6 +348,8 @@ fn logged(session: &Session, hits: Vec<Hit>, observation: &Observation) -> Logge
         prompt: prompt.map(|text| one_line(text, 200)).unwrap_or_default(),
         memories: memories.collect(),
         reason: None,
+        trigger: Trigger::of(&observation.step),
+        forgotten: 0,
     };
     let prompt = prompt.map(|text| prompt_digest(&session.name, text));
     Logged { injection, holder: session.holder.clone(), logged_at: Timestamp::now(), prompt, quoted }

@@ -20,14 +20,21 @@ pub struct Logged {
     pub logged_at: Timestamp,
     /// From [`prompt_digest`].
     pub prompt: Option<Digest>,
-    /// The turns that its memories quote in their threads.
+    /// The turns that its memories quote in their threads, each after its short id.
     #[serde(default)]
     pub quoted: Vec<MemoryId>,
 }
 
 impl Logged {
-    pub fn quotes_any(&self, ids: &HashSet<MemoryId>) -> bool {
-        self.injection.memories.iter().map(|memory| &memory.id).chain(&self.quoted).any(|id| ids.contains(id))
+    /// Takes out these memories, and those whose passages quote one of them. Tells whether it had any.
+    fn strike(&mut self, ids: &HashSet<MemoryId>) -> bool {
+        let quoted: Vec<_> = self.quoted.extract_if(.., |id| ids.contains(id)).map(|id| id.short()).collect();
+        let struck = self.injection.memories.extract_if(.., |memory| {
+            ids.contains(&memory.id) || quoted.iter().any(|id| memory.passage.contains(id))
+        });
+        let count = struck.count();
+        self.injection.forgotten += count;
+        count + quoted.len() > 0
     }
 }
 
@@ -65,6 +72,22 @@ impl dyn Transaction + '_ {
         totals.bytes += bytes as u64;
         self.put(Shelf::Injection, &[&project[..], &slot.to_be_bytes()].concat(), logged)?;
         self.put(Shelf::Injected, &project, &totals)
+    }
+
+    /// Takes these memories out of all logs. An entry stays if it still has a prompt or another memory.
+    pub fn strike_from_injections(&mut self, ids: &HashSet<MemoryId>) -> Result<()> {
+        for (key, mut logged) in self.read_all::<Logged>(Shelf::Injection, &[])? {
+            if !logged.strike(ids) {
+                continue;
+            }
+            self.ask_for_purge();
+            if logged.injection.memories.is_empty() && logged.injection.prompt.is_empty() {
+                self.set(Shelf::Injection, &key, None)?;
+            } else {
+                self.put(Shelf::Injection, &key, &logged)?;
+            }
+        }
+        Ok(())
     }
 
     /// Drops the entries that `is_doomed` picks from a project's log, or from all logs.

@@ -10,6 +10,7 @@ use super::{
     capture::{answer_id, error_of_lesson, includes, includes_answer, is_same_turn},
     file_notes,
     injection_log::prompt_digest,
+    replacement::latest_version,
     rules,
     view::View,
 };
@@ -54,8 +55,9 @@ impl Service {
         })?;
         let reader = self.read()?;
         let is_resent = reader.holds(memory.id)?;
-        let outdated =
-            note.replaces.filter(|_| !is_resent).map(|digits| view.open(&*reader, &digits)).transpose()?;
+        // Its writer may not know that the memory was replaced already. The note then replaces what stands there now.
+        let in_its_place = |digits: String| latest_version(&*reader, &view, view.open(&*reader, &digits)?);
+        let outdated = note.replaces.filter(|_| !is_resent).map(in_its_place).transpose()?;
         drop(reader);
         // A person's note takes the place of the old one in full. An agent gets only what it asks for.
         let inherited = outdated.as_ref().filter(|_| !view.actor.is_agent());
@@ -80,9 +82,10 @@ impl Service {
             memory = view.open(&*transaction, &memory.id.to_string()).map_err(taken)?.1;
         } else if !transaction.is_buried(memory.id)? {
             // It is read again, since it may have changed while its project was not locked.
-            if let Some((project, mut outdated)) =
+            if let Some(found) =
                 outdated.map(|(project, old)| transaction.find(&[project], old.id)).transpose()?.flatten()
             {
+                let (project, mut outdated) = latest_version(&*transaction, &view, found)?;
                 view.actor.permit_change(project, &outdated)?;
                 outdated.replaced_by = Some(memory.id);
                 transaction.update(project, &outdated)?;
@@ -135,15 +138,6 @@ impl Service {
             transaction.commit()?;
         }
         self.records.sync().map(|()| imported)
-    }
-
-    pub(super) fn restore(&self, view: &View<'_>, digits: &str) -> Result<Memory> {
-        let mut transaction = self.records.begin(Lock::Store)?;
-        let (project, mut memory) = view.open(&*transaction, digits)?;
-        view.actor.permit_change(project, &memory)?;
-        (memory.hidden, memory.replaced_by) = (false, None);
-        transaction.update(project, &memory)?;
-        self.commit_to_disk(transaction).map(|()| memory)
     }
 }
 

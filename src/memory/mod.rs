@@ -9,6 +9,7 @@ pub mod capture;
 mod excerpt;
 mod file_notes;
 mod forget;
+mod graph;
 mod inject;
 mod injection_log;
 mod intake;
@@ -17,6 +18,7 @@ mod pins;
 mod read;
 pub mod recall;
 mod registry;
+mod replacement;
 mod rights;
 mod rules;
 mod sight;
@@ -114,6 +116,7 @@ impl Service {
             Operation::Match(query) => answer(&self.nearest(&view, &query)?),
             Operation::List(list) => answer(&self.list(&view, &list)?),
             Operation::Show { id } => answer(&self.show(&view, &id)?),
+            Operation::Graph(around) => answer(&self.graph(&view, &around)?),
             Operation::Projects {} => answer(&self.projects(&view)?),
             Operation::Injections { limit } => answer(&self.injections(&view, limit)?),
             Operation::Stats {} => answer(&self.stats(&view)?),

@@ -8,13 +8,17 @@ use serde::Serialize;
 use super::{
     Service, Sight,
     backend::{Filter, PAGE_BYTES, Result},
+    excerpt::certain,
     pins::Pins,
     recall::Query,
-    thread::{Threads, is_fit},
+    thread::{Threads, is_fit, quote},
     view::View,
 };
 use crate::{
-    base::{age, text::one_line},
+    base::{
+        age,
+        text::{head, one_line},
+    },
     protocol::{
         Code, GLOBAL, Hit, Injection, List, Match, MatchQuery, Memory, ModelState, Page, ProjectNumber,
         ProjectSummary, Reach, Recall, Recalled, Refusal, Stats,
@@ -23,6 +27,8 @@ use crate::{
 
 /// The most memories in one answer.
 const MAX_RESULTS: usize = 1000;
+/// Of a memory that is asked for by its id.
+const NAMED_PASSAGE_BYTES: usize = 8000;
 /// In place of a fault's own words, which name this machine's files.
 pub const SEE_THE_HOST: &str = "the gateway has a fault; run `tenter doctor` on its host";
 
@@ -46,6 +52,11 @@ impl Service {
             time: Timestamp::now(),
             deadline: view.deadline,
         };
+        if let Some(hit) = self.named_by(view, &query) {
+            return Ok(Recalled {
+                memories: vec![Hit { explanation: hit.explanation.filter(|_| recall.explain), ..hit }],
+            });
+        }
         let mut hits = self.search.find(&query).map_err(|error| self.search_failed(&error))?.hits;
         Threads { records: &*self.read()?, projects: &projects, sight: query.sight }.complete(&mut hits)?;
         self.search_above(&*self.read()?, view, &query, &mut hits)?;
@@ -56,6 +67,18 @@ impl Service {
             ..hit
         };
         Ok(Recalled { memories: within_a_frame(hits.into_iter().map(present)) })
+    }
+
+    /// The memory whose id is all of the query. Other digits, such as a commit's, are searched for as a word.
+    fn named_by(&self, view: &View<'_>, query: &Query<'_>) -> Option<Hit> {
+        let digits = query.text.trim().trim_matches(['[', ']']);
+        if !digits.bytes().all(|byte| byte.is_ascii_hexdigit()) || query.sight.is_narrowed() {
+            return None;
+        }
+        let is_given = |memory: &Memory| !view.actor.is_agent() || (memory.is_recallable() && is_fit(memory));
+        let memory = self.show(view, digits).ok().filter(is_given)?;
+        let passage = quote(&memory, head(&memory.text, NAMED_PASSAGE_BYTES));
+        Some(certain(memory, passage, "The query is its id."))
     }
 
     pub(super) fn show(&self, view: &View<'_>, digits: &str) -> Result<Memory> {
@@ -207,7 +230,7 @@ impl Service {
 }
 
 /// Some models fill every field, with an empty string for none.
-fn narrowed(sight: Sight, view: &View<'_>, file: Option<&str>, since: Option<&str>) -> Result<Sight> {
+pub fn narrowed(sight: Sight, view: &View<'_>, file: Option<&str>, since: Option<&str>) -> Result<Sight> {
     let from_the_top =
         |file: &str| match view.project.as_ref().map(|project| Path::new(file).strip_prefix(&project.root)) {
             Some(Ok(inside)) => format!("./{}", inside.display()),

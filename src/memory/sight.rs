@@ -56,6 +56,11 @@ impl Sight {
         Self { turns_of: Some(Label::tag(holder)), skips_bare_prompts: true, ..Self::default() }
     }
 
+    /// Whether the reader asks for less than they may see.
+    pub fn is_narrowed(&self) -> bool {
+        self.changed.is_some() || self.since.is_some()
+    }
+
     /// By rights alone. A back end applies `changed` and `since` by its indexes.
     pub fn admits(&self, project: ProjectNumber, label: Label) -> bool {
         let is_own = self.turns_of.is_none_or(|holder| holder == label.holder);

@@ -203,7 +203,7 @@ impl dyn Transaction + '_ {
         }
     }
 
-    /// Blanks the replies, and drops the logged injections, that quote one of these memories.
+    /// Blanks the replies that quote one of these memories, and takes them out of the logged injections.
     pub fn scrub_quotations(&mut self, memories: &HashSet<MemoryId>) -> Result<()> {
         let replies = self.quoting(Shelf::Reply, &Vec::from_iter(memories.iter().copied()))?;
         for (key, json) in replies.into_iter().filter(|(_, json)| !json.is_empty()) {
@@ -212,7 +212,7 @@ impl dyn Transaction + '_ {
                 self.mark(Shelf::Reply, &key)?;
             }
         }
-        self.scrub_injections(None, |logged| logged.quotes_any(memories))
+        self.strike_from_injections(memories)
     }
 
     /// Whether this id may never be stored again.

@@ -3,6 +3,7 @@
 mod control;
 mod event;
 mod frame;
+mod graph;
 mod hello;
 mod id;
 mod json;
@@ -20,6 +21,7 @@ mod scope;
 pub use control::*;
 pub use event::*;
 pub use frame::*;
+pub use graph::*;
 pub use hello::*;
 pub use id::*;
 pub use json::*;

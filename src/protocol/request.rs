@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de};
 use serde_json::json;
 
-use super::{Call, Code, Memory, MemoryId, MemoryKind, Observation, Refusal, Scope};
+use super::{Around, Call, Code, Memory, MemoryId, MemoryKind, Observation, Refusal, Scope};
 
 /// The one request type for memory, whether a call, the socket, MCP or HTTP carries it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ pub enum Operation {
     Forget(Forget),
     /// Result: `Noted`.
     Pin { id: String, pinned: bool },
-    /// Brings back a hidden or replaced memory. Result: the memory.
+    /// Brings back a hidden or replaced memory, in place of what replaced it. Result: `Noted`.
     #[schemars(skip)]
     Restore { id: String },
     /// Result: `Outcome`.
@@ -74,6 +74,9 @@ pub enum Operation {
     /// Result: `Stats`.
     #[schemars(skip)]
     Stats {},
+    /// The links around a memory, a file or a session. Result: `Graph`.
+    #[schemars(skip)]
+    Graph(Around),
     /// A script's search, by cosine alone. Result: a list of `Match`.
     #[schemars(skip)]
     Match(MatchQuery),

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Agent, Digest, Memory, MemoryId, Project, ProjectNumber};
+use super::{Agent, Digest, Memory, MemoryId, Project, ProjectNumber, Step};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Recalled {
@@ -95,12 +95,41 @@ pub struct Injection {
     pub project: String,
     pub agent: Agent,
     pub session: String,
+    /// Absent in an entry of the first release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<Trigger>,
     /// The start of the prompt.
     pub prompt: String,
     pub memories: Vec<InjectedMemory>,
     /// Why the prompt got nothing, if so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// How many further memories it was given, which were forgotten since or quoted one that was.
+    #[serde(default)]
+    pub forgotten: usize,
+}
+
+/// What called for an injection.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trigger {
+    Start,
+    Prompt,
+    Compaction,
+    /// A command that failed, or the first edit of a file.
+    Tool,
+}
+
+impl Trigger {
+    pub fn of(step: &Step) -> Option<Self> {
+        match step {
+            Step::Start => Some(Self::Start),
+            Step::Prompt { .. } => Some(Self::Prompt),
+            Step::Compaction => Some(Self::Compaction),
+            Step::Tool { .. } => Some(Self::Tool),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

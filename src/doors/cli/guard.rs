@@ -117,13 +117,15 @@ fn verdicts(context: &Context, limit: usize, all: bool) -> Result<()> {
             return format!("No verdicts{none}");
         }
         let line = |entry: &log::Entry| {
+            // Of a script, the start may say nothing of why it was stopped.
+            let is_script = entry.subject.contains('\n') || entry.subject.len() > 100;
             format!(
                 "{:12}  {}  {:9}  {}  {}\n",
                 entry.id.as_deref().unwrap_or("-"),
                 local(entry.time, "%F %R"),
                 format!("{:?}", entry.verdict).to_lowercase(),
                 entry.rule.as_deref().unwrap_or("-"),
-                text::one_line(&entry.subject, 100),
+                text::one_line(entry.matched.as_ref().filter(|_| is_script).unwrap_or(&entry.subject), 100),
             )
         };
         entries.iter().map(line).collect()

@@ -36,6 +36,7 @@ pub fn routes(home: Home, link: Link) -> Router {
         .route(REQUEST_PATH, post(forward))
         .route("/search", get(scripts::search))
         .route("/list", get(scripts::list))
+        .route("/graph", get(scripts::graph))
         .route("/stats", get(scripts::stats))
         .route("/memory", post(scripts::remember))
         .route("/import", post(scripts::import))

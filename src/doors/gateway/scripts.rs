@@ -11,7 +11,7 @@ use super::{
 use crate::{
     doors::import,
     protocol::{
-        Answer, Author, Code, GLOBAL, List, Operation, ProjectRef, Reach, Recall, Refusal, Remember, Request,
+        Answer, Around, Author, Code, GLOBAL, List, Operation, ProjectRef, Reach, Recall, Refusal, Remember, Request,
         Scope, answer, parse_json,
     },
 };
@@ -25,6 +25,8 @@ pub struct Query {
     session: Option<String>,
     file: Option<String>,
     since: Option<String>,
+    #[serde(alias = "id")]
+    memory: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -53,6 +55,12 @@ pub async fn list(Extension(client): Extension<Client>, Params(params): Params<Q
         )
     })
     .await
+}
+
+pub async fn graph(Extension(client): Extension<Client>, Params(params): Params<Query>) -> Response {
+    let Query { project, memory, file, session, since, limit, .. } = params;
+    respond(move || send(&client, project, Operation::Graph(Around { memory, file, session, since, limit })))
+        .await
 }
 
 pub async fn stats(Extension(client): Extension<Client>, Params(params): Params<Query>) -> Response {

@@ -13,7 +13,7 @@ use super::{
     Analyzer, Bm25, Embedder, Found, Query, Search, Vector,
     embed::{Extent, Worker},
     language::{Ask, Intent, correctable, respellings},
-    rank::{Candidate, Judge, Measurer, Scorer, Shortlist, Verdict, arrange},
+    rank::{Candidate, Judge, Measurer, Scorer, Shortlist, Verdict, anything_matches, arrange},
 };
 use crate::{
     base::text,
@@ -217,6 +217,9 @@ impl Prepared<'_> {
         }
         if self.notes_only {
             evidence.retain(|it| it.traits.session == 0 && it.traits.answer_at == 0);
+        }
+        if !query.for_injection && !query.sight.is_narrowed() && !anything_matches(ask, &evidence, embedder) {
+            return Ok(Vec::new());
         }
         let scorer = Scorer::new(ask, &evidence, &searched);
         let sorted = scorer.sorted(evidence);

@@ -1,6 +1,7 @@
 //! A real gateway in one home, with clients in others; and the viewer's server.
 
 mod clients;
+mod graph;
 mod holders;
 mod import;
 mod join;

@@ -25,6 +25,21 @@ fn it_holds_only_objections_and_no_secrets() {
 }
 
 #[test]
+fn it_keeps_the_lines_around_the_match_and_the_advice() {
+    let mut guarded = Guarded::logging();
+    let steps = "echo one more step\n".repeat(100);
+    guarded.shell(&format!("{steps}git push --force origin main\n{steps}"));
+    let verdict = guarded.sandbox.json(&["verdicts"])[0].take();
+    let subject = verdict["subject"].as_str().unwrap();
+    assert!(
+        subject.contains("step\ngit push --force origin main\necho") && subject.len() < 1100,
+        "{subject}"
+    );
+    assert!(verdict["instead"].as_str().unwrap().contains("--force-with-lease"));
+    assert!(guarded.sandbox.run(&["verdicts"]).ends_with("git push --force origin main\n"));
+}
+
+#[test]
 fn it_stays_bounded_and_whole_under_parallel_writers() {
     let sandbox = &Sandbox::new();
     thread::scope(|scope| {

@@ -30,6 +30,52 @@ fn a_note_is_remembered_replaced_restored_and_forgotten() {
 }
 
 #[test]
+fn of_a_chain_of_replacements_one_is_in_use() {
+    let sandbox = Sandbox::new();
+    let first = remember(&sandbox, &["--pin", "First"]);
+    let second = remember(&sandbox, &["--replaces", &first, "Second"]);
+    let third = remember(&sandbox, &["--replaces", &first, "Third"]);
+    let in_use = || texts(&sandbox.json(&["list"])).join(" ");
+    assert_eq!(in_use(), "Third");
+    assert!(sandbox.run(&["restore", &first]).contains(&format!("tenter restore {third}")));
+    assert_eq!(texts(&sandbox.json(&["list", "--pinned"])), ["First"]);
+    for (id, text) in [(&first, "First"), (&second, "Second"), (&third, "Third")] {
+        sandbox.run(&["restore", id]);
+        assert_eq!(in_use(), text);
+    }
+}
+
+#[test]
+fn a_search_finds_an_id_and_nothing_for_nonsense() {
+    let sandbox = Sandbox::new();
+    let id = remember(&sandbox, &["The cluster runs on k8s with helm charts"]);
+    remember(&sandbox, &["Commit 0badc0de broke the build"]);
+    let found =
+        |query: &str| texts(&sandbox.json(&["recall", query])).first().map(|text| text[..6].to_owned());
+    for query in [&id, &format!(" [{id}]"), "kubernetes"] {
+        assert_eq!(found(query).as_deref(), Some("The cl"), "{query}");
+    }
+    assert_eq!(found("0badc0de").as_deref(), Some("Commit"));
+    for query in ["[44dd4bad]", "qwertyuiop", "zzqxv wkjhf", "purple elephant dancing"] {
+        assert_eq!(found(query), None, "{query}");
+    }
+}
+
+#[test]
+fn a_forgotten_note_leaves_the_rest_of_what_a_prompt_was_given() {
+    let sandbox = Sandbox::new();
+    let [kept, doomed] =
+        ["Prices are cents", "Quux is the client"].map(|text| remember(&sandbox, &["--pin", text]));
+    sandbox.hook("cline", &sandbox.session("one").prompt("Add a footer"));
+    sandbox.run(&["forget", &doomed]);
+    let last = sandbox.run(&["last"]);
+    assert!(last.contains("Prices are cents") && last.contains("Forgotten since: 1 memory"), "{last}");
+    assert!(sandbox.files_holding("is the client").is_empty());
+    sandbox.run(&["forget", &kept]);
+    assert!(sandbox.run(&["last"]).contains("Add a footer"));
+}
+
+#[test]
 fn only_global_notes_cross_projects() {
     let sandbox = Sandbox::new();
     let own = remember(&sandbox, &["Shop only"]);

@@ -94,7 +94,7 @@ pub enum Command {
     Pin(Id),
     /// Recall a pinned memory only where it is relevant again
     Unpin(Id),
-    /// Bring back a memory that an agent hid or a newer note replaced
+    /// Bring back a memory that an agent hid, or put a replaced one back in the place of the newer note
     Restore(Id),
     /// Show what this project's last prompt or session was given and why, or why nothing
     Last {

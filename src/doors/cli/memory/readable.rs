@@ -79,7 +79,7 @@ pub fn memory(memory: &Memory) -> String {
 
 pub fn injections(injections: &[Injection]) -> String {
     let entry = |injection: &Injection| {
-        let Injection { time, agent, session, prompt, memories, reason, .. } = injection;
+        let Injection { time, agent, session, prompt, memories, reason, forgotten, .. } = injection;
         let prompt = if prompt.is_empty() { String::new() } else { format!("Prompt: {prompt}\n") };
         let memories = memories.iter().map(|memory| {
             let (id, passage) = (memory.id.short(), one_line(&memory.passage, PASSAGE_CHARACTERS));
@@ -87,6 +87,8 @@ pub fn injections(injections: &[Injection]) -> String {
         });
         let memories =
             memories.chain(reason.iter().map(|reason| format!("Nothing was injected. {reason}\n")));
+        let gone = (*forgotten > 0).then(|| format!("Forgotten since: {}.\n", count_of_memories(*forgotten)));
+        let memories = memories.chain(gone);
         let (time, memories) = (local(*time, "%Y-%m-%d %H:%M"), memories.collect::<String>());
         format!("{time}  {agent}, session {}\n{prompt}{memories}", one_line(session, 80))
     };

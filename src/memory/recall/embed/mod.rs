@@ -97,6 +97,14 @@ impl Embedder {
         self.embed(&[self.prefixes.query, text].concat(), extent, None)
     }
 
+    /// Whether most of the text's words are none that the model has a meaning for. Only the default model can tell.
+    pub fn is_baffled_by(&self, text: &str) -> bool {
+        let text = text.to_lowercase();
+        let words = text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty());
+        matches!(self.network, Network::MiniLm(_))
+            && words.clone().filter(|word| self.knows(word)).count() * 2 < words.count()
+    }
+
     /// Whether this is a common English word. Only the default model can tell.
     pub fn knows(&self, word: &str) -> bool {
         matches!(&self.network, Network::MiniLm(model) if model.knows(word))

@@ -3,6 +3,7 @@
 mod bm25;
 mod evidence;
 mod excerpt;
+mod no_match;
 mod order;
 mod relevance;
 mod shortlist;
@@ -12,6 +13,7 @@ mod weights;
 
 pub use bm25::Bm25;
 pub use evidence::Measurer;
+pub use no_match::anything_matches;
 pub use order::{Candidate, arrange};
 pub use relevance::Judge;
 pub use shortlist::Shortlist;
