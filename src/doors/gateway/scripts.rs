@@ -11,8 +11,8 @@ use super::{
 use crate::{
     doors::import,
     protocol::{
-        Answer, Around, Author, Code, GLOBAL, List, Operation, ProjectRef, Reach, Recall, Refusal, Remember, Request,
-        Scope, answer, parse_json,
+        Answer, Around, Author, Code, GLOBAL, List, Operation, ProjectRef, Reach, Recall, Refusal, Remember,
+        Request, Scope, answer, parse_json,
     },
 };
 

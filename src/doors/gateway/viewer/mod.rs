@@ -3,7 +3,9 @@
 //! Any local user can connect to a loopback port, and any website can make a browser do so. So all that tells
 //! or changes something needs this run's key, and a request from another site is refused whatever it holds.
 
-use std::{collections::HashMap, net::SocketAddr, sync::Arc};
+mod verdicts;
+
+use std::{collections::BTreeMap, net::SocketAddr, sync::Arc};
 
 use axum::{
     Router,
@@ -13,14 +15,16 @@ use axum::{
     response::{Html, Response},
     routing::{get, post},
 };
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde_json::json;
 
 use super::exchange::{Params, Upload, bearer, header_text, respond, wrong_method};
 use crate::{
-    base::{config::Home, project},
-    guard::log,
+    agents,
+    base::config::Home,
     protocol::{
-        Answer, Author, Code, Digest, Operation, Project, Refusal, Request, Scope, answer, parse_json,
+        Agent, Answer, Author, Code, Digest, Operation, Project, ProjectSummary, Refusal, Request, Scope,
+        answer, parse_json,
     },
     runtime::link::Link,
 };
@@ -29,16 +33,25 @@ const SCRIPT: &str = "text/javascript; charset=utf-8";
 const STYLE: &str = "text/css; charset=utf-8";
 
 /// These are the same for everyone, and need no key.
-const ASSETS: [(&str, &str, &str); 10] = [
+const ASSETS: [(&str, &str, &str); 19] = [
+    ("/actions.js", SCRIPT, include_str!("page/actions.js")),
     ("/api.js", SCRIPT, include_str!("page/api.js")),
     ("/app.js", SCRIPT, include_str!("page/app.js")),
     ("/card.js", SCRIPT, include_str!("page/card.js")),
     ("/dom.js", SCRIPT, include_str!("page/dom.js")),
+    ("/injections.js", SCRIPT, include_str!("page/injections.js")),
     ("/keys.js", SCRIPT, include_str!("page/keys.js")),
+    ("/links.js", SCRIPT, include_str!("page/links.js")),
+    ("/list.js", SCRIPT, include_str!("page/list.js")),
+    ("/markdown.js", SCRIPT, include_str!("page/markdown.js")),
+    ("/memories.js", SCRIPT, include_str!("page/memories.js")),
+    ("/names.js", SCRIPT, include_str!("page/names.js")),
+    ("/rows.js", SCRIPT, include_str!("page/rows.js")),
     ("/state.js", SCRIPT, include_str!("page/state.js")),
-    ("/views.js", SCRIPT, include_str!("page/views.js")),
+    ("/verdicts.js", SCRIPT, include_str!("page/verdicts.js")),
     ("/entries.css", STYLE, include_str!("page/entries.css")),
     ("/layout.css", STYLE, include_str!("page/layout.css")),
+    ("/markdown.css", STYLE, include_str!("page/markdown.css")),
     ("/icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
 ];
 
@@ -64,7 +77,7 @@ impl Viewer {
         let viewer = Arc::new(self);
         let with_key = Router::new()
             .route("/request", post(forward))
-            .route("/here", get(here))
+            .route("/here", get(|State(viewer): Shared| respond(move || viewer.start())))
             .route("/verdicts", get(|State(viewer): Shared| respond(move || viewer.verdicts())))
             .fallback(async || Refusal::new(Code::UnknownOperation, "there is no such page"))
             .layer(map_request_with_state(viewer.clone(), check_bearer));
@@ -84,21 +97,26 @@ impl Viewer {
         Err(Refusal::new(Code::Unauthorized, "open the whole address that `tenter ui` printed"))
     }
 
-    /// The guard's whole log, which is bounded, with the name of each entry's project.
+    /// What the page needs before it shows anything.
+    fn start(&self) -> Answer {
+        let titles: BTreeMap<_, _> =
+            Agent::ALL.map(|agent| (agent.name(), agents::facts(agent).title)).into();
+        let project = self.projects_here()?.first().map(|summary| summary.number);
+        answer(&json!({ "project": project, "agents": titles }))
+    }
+
+    fn projects_here(&self) -> Result<Vec<ProjectSummary>, Refusal> {
+        self.link.ask(Request::new(Operation::Projects {}, Scope::of(self.here.clone(), Author::Person)))
+    }
+
+    /// The guard needs no store, so its log is shown even if no project can be named.
     fn verdicts(&self) -> Answer {
-        #[derive(Serialize)]
-        struct Verdict {
-            project: String,
-            #[serde(flatten)]
-            entry: log::Entry,
-        }
-        let mut names = HashMap::new();
-        let verdicts = log::recent(&self.home, usize::MAX).into_iter().map(|entry| {
-            let name =
-                names.entry(entry.workspace.clone()).or_insert_with_key(|at| project::identify(at).name);
-            Verdict { project: name.clone(), entry }
-        });
-        answer(&verdicts.collect::<Vec<_>>())
+        // A gateway knows this project by another machine's folder.
+        let mut projects = self.projects_here().unwrap_or_default();
+        projects.iter_mut().for_each(|summary| summary.project.root.clone_from(&self.here.root));
+        let all: Result<Vec<_>, _> = self.link.ask(Request::new(Operation::Projects {}, Scope::everything()));
+        projects.extend(all.unwrap_or_default());
+        answer(&verdicts::recent(&self.home, &projects))
     }
 }
 
@@ -118,11 +136,6 @@ async fn page(
 
 async fn forward(State(viewer): Shared, Upload(body): Upload) -> Response {
     respond(move || viewer.link.send(parse_json(&body)?)).await
-}
-
-async fn here(State(viewer): Shared) -> Response {
-    let scope = Scope::of(viewer.here.clone(), Author::Person);
-    respond(move || viewer.link.send(Request::new(Operation::Projects {}, scope))).await
 }
 
 async fn check_bearer(State(viewer): Shared, request: extract::Request) -> Result<extract::Request, Refusal> {

@@ -12,8 +12,11 @@
  * @property {string} [agent]
  * @property {string} [branch]
  * @property {string} [source]
- * @property {string} [author]
+ * @property {string} [author] `person` or `agent`.
+ * @property {string} [holder] The name on the token that it was written with.
  * @property {string[]} [files]
+ * @property {string[]} [changed]
+ * @property {boolean} [only_read]
  * @property {string[]} [commands]
  * @property {boolean} [pinned]
  * @property {boolean} [hidden]
@@ -22,11 +25,24 @@
  * @property {string} [passage]
  */
 /** @typedef {{number: number, memories: number, project: {name: string, root: string, remote?: string}}} Project */
-/** @typedef {{reason: string, signals: {name: string, value: number}[]}} Explanation */
-/** @typedef {{id: string, score: number, passage: string, explanation: Explanation}} Given */
-/** @typedef {{time: string, project: string, agent: string, session: string}} Occasion */
-/** @typedef {Occasion & {prompt: string, memories: Given[]}} Injection */
-/** @typedef {Occasion & {id: ?string, subject: string, rule: ?string, verdict: string, reason: string}} Verdict */
+/** @typedef {{id: string, score: number, passage: string, explanation: {reason: string, signals: unknown[]}}} Given */
+/** @typedef {{time: string, project: ?string, agent: string, session: string}} Occasion */
+/** @typedef {Occasion & {trigger?: string, prompt: string, memories: Given[], reason?: string, forgotten?: number}} Injection */
+/**
+ * @typedef {object} Ruling
+ * @property {?string} id What `tenter allow` takes.
+ * @property {?number} project_number
+ * @property {string} verdict
+ * @property {string} subject
+ * @property {?string} matched
+ * @property {?string} rule
+ * @property {string} reason
+ * @property {?string} loss
+ * @property {?string} instead
+ */
+/** @typedef {Occasion & Ruling} Verdict */
+/** @typedef {{id: string, kind: string, label: string, project: string, project_number: number}} GraphNode */
+/** @typedef {{nodes: GraphNode[], links: {from: string, kind: string, to: string, count?: number}[]}} Graph */
 
 /** The project number of the global notes. */
 export const GLOBAL = 0;
@@ -39,10 +55,9 @@ const headers = { authorization: `Bearer ${new URLSearchParams(location.search).
  * @param {string} op
  * @param {object} params
  * @param {?number} [project]
- * @param {string} [reach]
  */
-export function ask(op, params, project = null, reach = "everything") {
-  const scope = { project: project === null ? null : { numbered: project }, reach, author: "person" };
+export function ask(op, params, project = null) {
+  const scope = { project: project === null ? null : { numbered: project }, reach: "everything", author: "person" };
   return call("request", { method: "POST", body: JSON.stringify({ op, params, scope }) });
 }
 
@@ -60,14 +75,20 @@ export async function call(path, options) {
 }
 
 /**
+ * @param {{memory?: string, file?: string, limit?: number}} around
+ * @param {?number} project
+ * @returns {Promise<Graph>}
+ */
+export function graph(around, project) {
+  return ask("graph", around, project);
+}
+
+/**
  * The number of a memory's project. A memory tells only the name, which projects may share.
  * @param {Memory} memory
- * @returns {Promise<?number>}
+ * @param {?number} shown The project that the page shows.
  */
-export async function projectOf(memory) {
-  /** @type {Project[]} */
-  const projects = await ask("projects", {});
-  const named = projects.filter(({ project }) => project.name === memory.project);
-  if (named.length < 2) return named[0]?.number ?? null;
-  return Promise.any(named.map(({ number }) => ask("show", { id: memory.id }, number, "project").then(() => number)));
+export async function projectOf({ id }, shown) {
+  const { nodes } = await graph({ memory: id, limit: 1 }, shown);
+  return nodes[0].project_number;
 }

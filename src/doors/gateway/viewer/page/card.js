@@ -1,110 +1,106 @@
-// One memory, and what the user can do to it.
+// One memory.
 
-import { ask, projectOf } from "./api.js";
-import { agentName, agrees, badge, button, clock, describe, element, entry, facts, part, score, toast } from "./dom.js";
-import { goToSession, recount, state } from "./state.js";
+import { forget, pin, replace, restore } from "./actions.js";
+import { graph, projectOf } from "./api.js";
+import { badge, button, clock, details, element, entry, facts, marked } from "./dom.js";
+import { fileButton, linksOfMemory } from "./links.js";
+import { isToggled, toggle } from "./list.js";
+import { markdown } from "./markdown.js";
+import { agentName, authorOf } from "./names.js";
+import { goToMemories, state } from "./state.js";
 
 /** @typedef {import("./api.js").Memory} Memory */
 
 const BRIEF_CHARACTERS = 420;
-const BRIEF_LINES = 5;
+const BRIEF_LINES = 8;
+const BRIEF_FILES = 3;
+/** @type {Record<string, string>} */
+export const KINDS = {
+  turn: "A prompt and its answer, recorded from a session.",
+  note: "Saved on purpose, by you or by an agent.",
+  rule: "How you want things done. Each of your sessions is told.",
+  lesson: "A command that failed, and what made it work.",
+  imported: "A line of an imported file.",
+};
+
+/**
+ * @param {Memory[]} memories
+ * @param {boolean} [startOpen]
+ * @returns {Promise<import("./list.js").Row[]>}
+ */
+export function cardRows(memories, startOpen = false) {
+  return Promise.all(memories.map(async (memory) => {
+    const isOpen = isToggled(memory.id) !== startOpen;
+    const links = isOpen ? await graph({ memory: memory.id, limit: 1 }, state().project) : undefined;
+    // A score drifts as memories are added, and is not shown.
+    return { key: memory.id, content: [{ ...memory, score: 0 }, links], draw: () => card(memory, links) };
+  }));
+}
 
 /**
  * @param {Memory} memory
- * @param {boolean} [isOpen] Whether all of it is shown.
- * @returns {HTMLElement}
+ * @param {import("./api.js").Graph} [links] With these, the card is open and shows everything.
  */
-export function card(memory, isOpen = false) {
-  const { id, session, files = [], commands = [] } = memory;
+function card(memory, links) {
+  const { id, kind, session, files = [], commands = [] } = memory;
   const [prompt, answer] = split(memory);
   const gist = memory.passage && answer.length > BRIEF_CHARACTERS ? memory.passage.replace(prompt, "").trim() : answer;
-  const hasMore = brief(prompt) !== prompt || brief(gist) !== answer || files.length + commands.length > 0;
   const isRetired = Boolean(memory.hidden || memory.replaced_by);
-  const isFound = state().query !== "";
+  const { view, query, project } = state();
+  const isOnTimeline = view === "memories" && query === "";
+  const words = (view === "memories" && query.match(/[\p{L}\p{N}_]{4,}/gu)) || [];
+  /** @type {(className: string, text: string) => HTMLElement} */
+  const prose = (className, text) =>
+    // A lesson quotes commands, in which a star is a star.
+    marked(element("div", className, kind === "lesson" ? element("p", "", text) : markdown(text)), words);
 
-  /** @type {(changed: Memory, open?: boolean) => void} */
-  const redraw = (changed, open = isOpen) => {
-    const next = card({ score: memory.score, passage: changed.id === id ? memory.passage : "", ...changed }, open);
-    shown.replaceWith(next);
-    next.focus();
-  };
-  const actions = element(
-    "div",
-    "actions",
-    hasMore && button(isOpen ? "Less" : "More", "", () => redraw(memory, !isOpen), "o"),
-    isFound && session && button("Session", "", () => goToSession(session), "s"),
-    !isRetired && button(memory.pinned ? "Unpin" : "Pin", "", async () => redraw(await pin(memory)), "p"),
-    !isRetired && button("Replace", "", async () => redraw(await replace(memory)), "r"),
-    isRetired && button("Restore", "", async () => redraw(await ask("restore", { id }, state().project)), "r"),
-    button("Forget", "", () => forget(memory, shown), "f"),
-  );
+  const changed = changedFiles(memory);
+  const fileButtons = changed.slice(0, links ? undefined : BRIEF_FILES).map((file) => fileButton(file, () => projectOf(memory, project)));
+  const unlisted = changed.length > fileButtons.length && `and ${changed.length - fileButtons.length} more`;
+  const fileList = changed.length > 0 && element("div", "files", ...fileButtons, unlisted);
+  const lines = (/** @type {string[]} */ all) => all.length > 0 && element("pre", "", all.join("\n"));
+  const particulars = links
+    ? details(
+      ["Changed", fileList],
+      ["Read", lines(files.filter((file) => !changed.includes(file)))],
+      ["Ran", lines(commands)],
+      ...linksOfMemory(links, id),
+      ["Session", session && element("code", "", session)],
+      ["Id", element("code", "", id)],
+    )
+    : details(["Changed", fileList]);
+
   const about = facts(
-    badge(memory.kind),
-    memory.pinned && !isRetired && badge("pinned"),
-    isRetired && badge(memory.hidden ? "hidden" : "replaced"),
-    memory.score !== undefined && score(memory.score),
-    clock(memory.time, isFound),
-    isFound && (state().project === null || memory.project === "global") && memory.project,
-    isFound && agentName(memory.agent),
-    memory.author === "agent" && "by an agent",
+    badge(kind, KINDS[kind]),
+    memory.pinned && !isRetired && badge("pinned", "Every session starts with it."),
+    memory.hidden && badge("hidden", "An agent hid it, so no session gets it."),
+    memory.replaced_by && badge("replaced", "Sessions get its replacement instead."),
+    clock(memory.time, !isOnTimeline),
+    !isOnTimeline && (project === null || memory.project === "global") && memory.project,
+    !isOnTimeline && agentName(memory.agent),
+    authorOf(memory),
     memory.source,
     element("code", "", id.slice(0, 8)),
   );
+  const actions = element(
+    "div",
+    "actions",
+    button(links ? "Less" : "More", "", () => toggle(id), "o"),
+    // On the timeline, the heading above has this button, and the card's own serves the keyboard.
+    session && Object.assign(button("Session", "", () => goToMemories({ session }), "s"), { hidden: isOnTimeline }),
+    !isRetired && (kind !== "rule" || memory.pinned) && button(memory.pinned ? "Unpin" : "Pin", "", () => pin(memory), "p"),
+    isRetired ? button("Restore", "", () => restore(memory), "r") : button("Replace", "", () => replace(memory), "r"),
+    button(kind === "rule" ? "Drop" : "Forget", "", () => forget(memory), "f"),
+  );
   const shown = entry(
-    prompt && element("p", "prompt", marked(isOpen ? prompt : brief(prompt))),
-    element("p", "text", marked(isOpen ? answer : brief(gist))),
-    isOpen && listing("Files", files),
-    isOpen && listing("Commands", commands),
+    prompt && prose("prompt", links ? prompt : brief(prompt)),
+    prose("text", links ? answer : brief(gist)),
+    particulars,
     element("footer", "", about, actions),
   );
   shown.classList.toggle("retired", isRetired);
+  shown.classList.toggle("threaded", isOnTimeline);
   return shown;
-}
-
-/** @param {Memory} memory */
-async function pin({ id, pinned }) {
-  const changed = await ask("pin", { id, pinned: !pinned }, state().project);
-  toast(pinned ? "Unpinned." : "Pinned. Every session starts with it.");
-  return changed;
-}
-
-/**
- * Returns the new note, or the memory itself if the user gives up. After a failure the draft is shown again.
- * @param {Memory} memory
- * @returns {Promise<Memory>}
- */
-async function replace(memory) {
-  const [draft, problem] = [part("replacement", HTMLTextAreaElement), part("replace-problem", HTMLElement)];
-  draft.value = memory.text;
-  problem.textContent = "";
-  while (await agrees("replace")) {
-    try {
-      const note = await ask("remember", { text: draft.value, replaces: memory.id }, await projectOf(memory));
-      toast("Replaced.");
-      recount();
-      return { ...note, score: undefined };
-    } catch (error) {
-      problem.textContent = describe(error);
-    }
-  }
-  return memory;
-}
-
-/**
- * @param {Memory} memory
- * @param {HTMLElement} shown
- */
-async function forget(memory, shown) {
-  part("doomed", HTMLElement).textContent = brief(memory.text);
-  if (!(await agrees("forget"))) return;
-  /** @type {{copies: string[]}} */
-  const { copies } = await ask("forget", { ids: [memory.id] }, state().project);
-  const all = [...document.querySelectorAll("article")];
-  const place = all.indexOf(shown);
-  (all[place + 1] ?? all[place - 1])?.focus();
-  shown.remove();
-  toast(copies.length ? `Forgotten, but a set-aside copy may still hold it: ${copies.join(", ")}` : "Forgotten.");
-  recount();
 }
 
 /**
@@ -117,27 +113,17 @@ function split({ text, answer_at: bytes = 0 }) {
   return [text.slice(0, read).trimEnd(), text.slice(read)];
 }
 
+/**
+ * The first release did not tell these from the files that a turn only read.
+ * @param {Memory} memory
+ */
+function changedFiles({ changed, files = [], only_read: onlyRead }) {
+  return changed ?? (onlyRead ? [] : files);
+}
+
 /** @param {string} text */
-function brief(text) {
+export function brief(text) {
   const start = text.slice(0, BRIEF_CHARACTERS).replace(/[\ud800-\udbff]$/, "").split("\n", BRIEF_LINES).join("\n");
-  return start === text ? text : `${start.trimEnd()} …`;
-}
-
-/**
- * The text with the longer words of the search marked.
- * @param {string} text
- */
-function marked(text) {
-  const words = state().query.match(/[\p{L}\p{N}_]{4,}/gu);
-  const pieces = words ? text.split(new RegExp(`(${words.join("|")})`, "giu"), 2001) : [text];
-  const rest = text.slice(pieces.join("").length);
-  return element("span", "", ...pieces.map((piece, index) => (index % 2 ? element("mark", "", piece) : piece)), rest);
-}
-
-/**
- * @param {string} title
- * @param {string[]} lines
- */
-function listing(title, lines) {
-  return lines.length > 0 && element("div", "", element("h3", "", title), element("pre", "", lines.join("\n")));
+  // On a line of its own, the ellipsis spoils no fence or row that the cut ends with.
+  return start === text ? text : `${start.trimEnd()}${text[start.length] === "\n" ? "\n" : " "}…`;
 }

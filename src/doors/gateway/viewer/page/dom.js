@@ -1,12 +1,9 @@
-// Building blocks. Stored text enters the page only through `element`, as text nodes.
+// Building blocks. Stored text enters the page only as text nodes.
 
 /** @typedef {Node | string | false | null | undefined} Child */
 
-const AGENTS = new Map([
-  ["claude", "Claude Code"], ["codex", "Codex"], ["gemini", "Gemini CLI"], ["cline", "Cline"],
-  ["copilot", "Copilot CLI"], ["qwen", "Qwen Code"], ["cursor", "Cursor"],
-]);
-const TOAST_MS = 5000;
+const TOAST_MS = 6000;
+const MAX_MARKS = 1000;
 let toastTimer = 0;
 
 /**
@@ -17,7 +14,7 @@ let toastTimer = 0;
  */
 export function element(tag, className, ...children) {
   const made = document.createElement(tag);
-  made.className = className;
+  if (className) made.className = className;
   for (const child of children) if (child) made.append(child);
   return made;
 }
@@ -43,7 +40,8 @@ export function part(id, kind) {
 export function button(label, className, action, key) {
   const made = element("button", className, label);
   if (key) made.setAttribute("aria-keyshortcuts", key);
-  made.addEventListener("click", () => attempt(action));
+  // The second half of a double click would undo the first, or hit whatever has moved under it.
+  made.addEventListener("click", ({ detail }) => detail < 2 && attempt(action));
   return made;
 }
 
@@ -60,29 +58,30 @@ export function facts(...children) {
   return element("div", "facts", ...children.map((fact) => (fact && typeof fact === "string" ? element("span", "", fact) : fact)));
 }
 
-/** @param {string} word */
-export function badge(word) {
-  return element("span", `badge ${word}`, word.charAt(0).toUpperCase() + word.slice(1));
+/**
+ * Values under their names. One that is missing is left out with its name.
+ * @param {...[string, Child]} pairs
+ */
+export function details(...pairs) {
+  const given = pairs.filter(([, value]) => value);
+  const rows = given.flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]);
+  return given.length > 0 && element("dl", "details", ...rows);
 }
 
-/** @param {number} value From 0 to 1. */
-export function score(value) {
-  const bar = element("span", "bar");
-  bar.style.setProperty("--share", `${value * 100}%`);
-  return Object.assign(element("span", "score", bar, value.toFixed(2)), { title: "How well it matches" });
+/**
+ * @param {string} word
+ * @param {string} [meaning]
+ */
+export function badge(word, meaning = "") {
+  return Object.assign(element("span", `badge ${word}`, word.charAt(0).toUpperCase() + word.slice(1)), { title: meaning });
 }
 
 /**
  * @param {string} title
- * @param {string} advice
+ * @param {Child} advice
  */
 export function empty(title, advice) {
   return element("p", "empty", element("strong", "", title), advice);
-}
-
-/** @param {string} [agent] */
-export function agentName(agent = "") {
-  return AGENTS.get(agent) ?? agent;
 }
 
 /**
@@ -95,13 +94,25 @@ export function clock(time, withDay) {
 }
 
 /**
- * Adds a heading to the list if `time` starts a new day.
- * @param {HTMLElement} list
- * @param {string} time
+ * Highlights these words wherever the element's text has them, in any case.
+ * @param {HTMLElement} within
+ * @param {string[]} words
  */
-export function startDay(list, time) {
-  const day = new Date(time).toLocaleDateString([], { dateStyle: "full" });
-  if ([...list.querySelectorAll(".day")].at(-1)?.textContent !== day) list.append(element("h2", "day", day));
+export function marked(within, words) {
+  if (words.length === 0) return within;
+  const pattern = new RegExp(words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "i");
+  const texts = document.createTreeWalker(within, NodeFilter.SHOW_TEXT);
+  for (let marks = 0, text; marks < MAX_MARKS && (text = texts.nextNode()) instanceof Text; ) {
+    const found = pattern.exec(text.data);
+    if (!found) continue;
+    const word = text.splitText(found.index);
+    word.splitText(found[0].length);
+    const mark = element("mark", "");
+    word.replaceWith(mark);
+    texts.currentNode = mark.appendChild(word);
+    marks++;
+  }
+  return within;
 }
 
 /** @param {string} message */

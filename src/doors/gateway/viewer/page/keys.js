@@ -1,17 +1,17 @@
 // The keyboard shortcuts.
 
 import { agrees, part } from "./dom.js";
+import { move, settled } from "./list.js";
 import { go, state } from "./state.js";
 
 const query = part("query", HTMLInputElement);
 
 /** @type {Record<string, () => unknown>} */
-const SHORTCUTS = {
-  j: () => move(1),
-  k: () => move(-1),
+const PAGE_KEYS = {
   1: () => go({ view: "memories" }),
   2: () => go({ view: "injections" }),
   3: () => go({ view: "verdicts" }),
+  4: () => go({ view: "rules" }),
   "?": () => agrees("keys"),
   "/": () => {
     if (state().view !== "memories") go({ view: "memories" });
@@ -21,9 +21,14 @@ const SHORTCUTS = {
   Escape: () => {
     query.blur();
     if (state().query) go({ query: "" });
-    else if (state().session) go({ session: null });
+    else if (state().session || state().file) go({ session: null, file: null });
   },
 };
+const LIST_KEYS = new Set(["j", "k", "o", "s", "p", "r", "f"]);
+
+let queue = Promise.resolve();
+
+const isAsking = () => document.querySelector("dialog[open]") !== null;
 
 /** @param {KeyboardEvent} event */
 export function onKey(event) {
@@ -33,7 +38,7 @@ export function onKey(event) {
     if (key === "Enter" && target.id === "replacement") part("save", HTMLElement).click();
     return;
   }
-  const action = document.querySelector("dialog[open]") ? undefined : actionFor(key, target);
+  const action = isAsking() ? undefined : actionFor(key, target);
   if (action) {
     event.preventDefault();
     action();
@@ -41,27 +46,31 @@ export function onKey(event) {
 }
 
 /**
- * Moves the focus by one entry. Past the last, it asks for more.
- * @param {number} step
- */
-export function move(step) {
-  const entries = [...document.querySelectorAll("article")];
-  const place = entries.findIndex((entry) => entry.contains(document.activeElement));
-  const next = entries[place < 0 ? 0 : place + step];
-  const more = part("more", HTMLElement);
-  if (next) next.focus();
-  else if (step > 0 && !more.hidden) more.click();
-}
-
-/**
  * @param {string} key
  * @param {HTMLElement} target
  */
 function actionFor(key, target) {
-  if (target === query && (key === "Enter" || key === "ArrowDown")) return SHORTCUTS.j;
-  if (target.matches("input[type=search]")) return target === query && key === "Escape" ? SHORTCUTS.Escape : undefined;
-  const selector = `[aria-keyshortcuts="${CSS.escape(key === "Enter" && target.matches("article") ? "o" : key)}"]`;
-  const entry = target.closest("article");
-  const own = entry?.querySelector(selector) ?? entry?.closest(".run")?.firstElementChild?.querySelector(selector);
-  return own instanceof HTMLElement ? () => own.click() : SHORTCUTS[key];
+  if (target === query && (key === "Enter" || key === "ArrowDown")) return leaveForResults;
+  if (target.matches("input[type=search]")) return target === query && key === "Escape" ? PAGE_KEYS.Escape : undefined;
+  if (key === "Enter" && target.matches("article")) return () => pressInList("o");
+  return LIST_KEYS.has(key) ? () => pressInList(key) : PAGE_KEYS[key];
+}
+
+/** Leaving the box starts the search. */
+function leaveForResults() {
+  query.blur();
+  pressInList("j");
+}
+
+/**
+ * A key is meant for the list that the user has asked for, so it waits until that is there.
+ * @param {string} key
+ */
+function pressInList(key) {
+  queue = queue.then(settled).then(() => {
+    if (isAsking()) return;
+    if (key === "j" || key === "k") return move(key === "j" ? 1 : -1);
+    const own = document.activeElement?.closest("article")?.querySelector(`[aria-keyshortcuts="${key}"]`);
+    if (own instanceof HTMLElement) own.click();
+  });
 }
