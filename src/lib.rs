@@ -34,24 +34,24 @@ pub mod internal {
         },
         base::{
             access::{Access, decide, decide_for_other_agent},
-            config::{Config, Home},
+            config::{Config, DatabaseUrl, Home},
             digest::random_id,
             project::{identify, identify_past, normalise_remote, worktree_root},
         },
         doors::cli::main,
         guard::{Guard, Verdict, log::erase, shell_call},
         memory::{
-            Label, MAX_TEXT_BYTES, Service, Sight,
+            KnownProject, Label, MAX_TEXT_BYTES, Service, Sight,
             backend::{
-                Passages, Patience, Progress, Reading, Unembedded, VectorSpace,
+                Lock, Passages, Patience, Progress, Reading, Records, Unembedded, VectorSpace,
                 embedded::index::{
                     Index, SEGMENT_ROWS, Serial, Source,
                     bench::{compare, generate_vectors},
                 },
-                postgres::open_records,
+                postgres::{open as open_postgres, open_records},
             },
             capture::{MAX_PART_BYTES, Recorder, error_of_lesson, error_of_run, free_turn_id, step},
-            recall::{Found, Query, Search, Traits, Vector, fetch_model, model_problem},
+            recall::{Found, ModelChoice, Query, Search, Traits, Vector, fetch_model, model_problem},
         },
         runtime::spool::{MAX_BYTES, MAX_WRITES},
     };

@@ -25,6 +25,7 @@ mod sight;
 mod state;
 mod sweep;
 pub mod thread;
+mod transfer;
 mod upgrade;
 mod view;
 mod wording;
@@ -43,8 +44,9 @@ pub use self::{
     forget::erase_verdicts,
     intake::MAX_TEXT_BYTES,
     read::SEE_THE_HOST,
-    registry::GLOBAL_NAME,
+    registry::{GLOBAL_NAME, KnownProject},
     sight::{Label, Sight},
+    transfer::transfer,
 };
 use crate::{
     base::config::{Config, Home},
@@ -121,6 +123,11 @@ impl Service {
             Operation::Injections { limit } => answer(&self.injections(&view, limit)?),
             Operation::Stats {} => answer(&self.stats(&view)?),
         }
+    }
+
+    /// For what a door keeps beside the memories.
+    pub fn records(&self) -> &dyn Records {
+        &*self.records
     }
 
     /// Syncs recent turns and expires sessions. The owner calls this twice a second; idle, it costs nothing.

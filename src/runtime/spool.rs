@@ -62,8 +62,11 @@ pub enum PushError {
 pub struct Spool(pub PathBuf);
 
 impl Spool {
+    /// What waits for a database must still be found after its password has changed.
     pub fn of_owner(home: &Home) -> Self {
-        Self(home.state.join("spool"))
+        let Some(url) = &home.database else { return Self(home.state.join("spool")) };
+        let database = Digest::of(&[url.address().unwrap_or(&url.0).as_bytes()]);
+        Self(home.state.join(format!("database-{database:.8}.spool")))
     }
 
     pub fn usage(&self) -> Usage {

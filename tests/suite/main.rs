@@ -13,4 +13,5 @@ mod recall;
 mod replay;
 mod supervisor;
 mod support;
+mod team;
 mod worker;

@@ -6,6 +6,7 @@ use std::{
     path::{self, Path, PathBuf},
 };
 
+use super::DatabaseUrl;
 use crate::protocol::Digest;
 
 /// The folders of one installation. All paths are absolute.
@@ -15,10 +16,12 @@ pub struct Home {
     pub state: PathBuf,
     pub config_file: PathBuf,
     pub models: PathBuf,
+    /// Where memory is kept, if not in the state folder.
+    pub database: Option<DatabaseUrl>,
 }
 
 impl Home {
-    /// Reads `TENTER_HOME` and `TENTER_MODEL_DIR`, and falls back to the platform's folders. Creates nothing.
+    /// Reads the environment, and falls back to the platform's folders. Creates nothing.
     pub fn from_env() -> io::Result<Self> {
         let usual = |base: Option<PathBuf>| {
             base.map(|base| base.join("tenter"))
@@ -32,7 +35,7 @@ impl Home {
             Some(models) => models,
             None => usual(dirs::cache_dir()).unwrap_or_else(|_| state.clone()).join("models"),
         };
-        Ok(Self { state, config_file: config.join("config.toml"), models })
+        Ok(Self { state, config_file: config.join("config.toml"), models, database: DatabaseUrl::from_env() })
     }
 
     /// Creates the state folder if need be, and closes it to other users.
@@ -52,6 +55,19 @@ impl Home {
             create_private_folder(&folder)?;
         }
         Ok(folder)
+    }
+
+    /// A file of the owner. Each database's URL has an owner of its own, so that a process never reaches another
+    /// store than the one that its environment names.
+    pub fn owner_file(&self, name: &str) -> PathBuf {
+        self.state.join(self.owner_file_name(name))
+    }
+
+    pub fn owner_file_name(&self, name: &str) -> String {
+        match &self.database {
+            Some(url) => format!("database-{:.8}.{name}", Digest::of(&[url.0.as_bytes()])),
+            None => name.to_owned(),
+        }
     }
 
     /// A short, private path for what the state folder can't hold: a socket if its path is too long, a

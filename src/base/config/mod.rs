@@ -1,6 +1,7 @@
 //! The user's settings, and where tenter keeps things.
 
 mod access;
+mod database;
 mod guard;
 mod home;
 mod hooks;
@@ -11,6 +12,7 @@ mod salvage;
 use serde::Deserialize;
 
 pub use access::*;
+pub use database::*;
 pub use guard::*;
 pub use home::*;
 pub use hooks::*;

@@ -1,4 +1,4 @@
-//! `status`: what runs and what is stored. It starts no owner.
+//! `status`: what runs and what is stored. It starts no owner, unless only one can ask a database.
 
 use std::path::PathBuf;
 
@@ -31,6 +31,8 @@ struct Status {
     socket: Option<PathBuf>,
     /// The URL of the gateway that this process uses in place of an owner.
     gateway: Option<String>,
+    /// The address of the database in `TENTER_DATABASE_URL`.
+    database: Option<String>,
     /// The gateways that run on this home.
     serving: Vec<Serving>,
     project: String,
@@ -46,6 +48,13 @@ struct Status {
     problems: Vec<String>,
 }
 
+impl Status {
+    /// Whether others change the store too, so that what the last owner left says nothing.
+    fn is_remote(&self) -> bool {
+        self.gateway.is_some() || self.database.is_some()
+    }
+}
+
 pub fn run(context: &Context) -> Result<()> {
     context.print(&gather(context), describe)
 }
@@ -58,6 +67,7 @@ fn gather(context: &Context) -> Status {
         owner_version: None,
         socket: None,
         gateway: context.link.gateway().map(str::to_owned),
+        database: context.home.database.as_ref().map(ToString::to_string),
         serving: gateway::running(&context.home),
         project: context.project().name,
         memory: context.access(),
@@ -69,7 +79,7 @@ fn gather(context: &Context) -> Status {
         problems: context.config.problem.iter().cloned().collect(),
     };
     let owner = context.link.local.status();
-    if status.gateway.is_some() || matches!(owner, Ok(Some(_))) {
+    if status.is_remote() || matches!(owner, Ok(Some(_))) {
         match context.ask(Operation::Stats {}) {
             Ok(stats) => status.store = Some(stats),
             Err(error) => status.problems.push(error.to_string()),
@@ -82,7 +92,7 @@ fn gather(context: &Context) -> Status {
             (status.socket, status.hooks) = (Some(owner.socket), owner.hooks);
         }
         Ok(None) => {
-            if status.gateway.is_none() {
+            if !status.is_remote() {
                 status.store = owner::last_stats(&context.home);
             }
             status.problems.extend(Crashes::repeated(&context.home).map(|crashes| crashes.describe()));
@@ -120,9 +130,10 @@ fn describe(status: &Status) -> String {
         status.gateway.clone().map_or(("owner", owner), |url| ("gateway", url)),
         ("project", format!("{} (memory is {memory}{cause})", status.project)),
     ];
+    rows.extend(status.database.clone().map(|address| ("database", address)));
     rows.extend(status.serving.iter().map(|Serving { pid, url }| ("serving", format!("{url}, pid {pid}"))));
     if let Some(stats) = &status.store {
-        let store = describe_store(stats, status.owner_pid.is_some() || status.gateway.is_some());
+        let store = describe_store(stats, status.owner_pid.is_some() || status.is_remote());
         // A project's token is not told the figures of the whole store.
         let is_told =
             |name| status.gateway.is_none() || stats.disk_bytes > 0 || matches!(name, "memories" | "model");

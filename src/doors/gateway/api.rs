@@ -1,6 +1,6 @@
 //! The gateway's routes, and who may use them.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use axum::{
     Extension, Router,
@@ -10,28 +10,31 @@ use axum::{
     response::Response,
     routing::{get, post},
 };
+use parking_lot::Mutex;
 use serde_json::json;
-use tokio::task::spawn_blocking;
+use tokio::time::timeout;
 
 use super::{
-    exchange::{Upload, bearer, header_text, json_line, respond, wrong_method},
+    exchange::{Upload, bearer, blocking, header_text, json_line, respond, wrong_method},
     grant::Client,
     mcp,
     metrics::{self, Traffic},
-    scripts, tokens,
+    scripts,
+    store::{NO_DATABASE, Store},
+    tokens::Grant,
 };
 use crate::{
-    base::config::Home,
-    protocol::{self, Code, Hello, Operation, Refusal, Scope, parse_json, read_answer},
-    runtime::link::{
-        Link,
-        http::{PROTOCOL_HEADER, REQUEST_PATH},
-    },
+    protocol::{self, Code, Digest, Hello, Operation, Refusal, Scope, parse_json, read_answer},
+    runtime::link::http::{PROTOCOL_HEADER, REQUEST_PATH, token},
 };
 
-pub fn routes(home: Home, link: Link) -> Router {
+/// A database that takes longer is of no use to a hook.
+const HEALTH_WAIT: Duration = Duration::from_secs(2);
+
+pub fn routes(store: Store) -> Router {
     let no_route = || format!("there is no such route; use one of {}", metrics::ROUTES.join(", "));
     let traffic = Arc::new(Traffic::new());
+    let door = Arc::new(Door { store: store.clone(), scrapers: Mutex::default() });
     Router::new()
         .route(REQUEST_PATH, post(forward))
         .route("/search", get(scripts::search))
@@ -45,27 +48,49 @@ pub fn routes(home: Home, link: Link) -> Router {
         .method_not_allowed_fallback(wrong_method)
         .fallback(async move || Refusal::new(Code::UnknownOperation, no_route()))
         // This guards all that is above it, before any body is read.
-        .layer(map_request_with_state(Arc::new((home, link)), authenticate))
-        .route("/health", get(async || json_line(json!({ "ok": true }))).fallback(wrong_method))
+        .layer(map_request_with_state(door, authenticate))
+        .route("/health", get(health).fallback(wrong_method).with_state(store))
         .layer(from_fn_with_state(traffic, metrics::count))
 }
 
-async fn authenticate(
-    State(gateway): State<Arc<(Home, Link)>>,
-    mut request: Request,
-) -> Result<Request, Refusal> {
-    let (home, link) = &*gateway;
+/// Lets the holders of tokens in.
+struct Door {
+    store: Store,
+    /// The tokens that were last good for `/metrics`, which is most needed when no token can be looked up.
+    scrapers: Mutex<HashMap<Digest, Grant>>,
+}
+
+impl Door {
+    fn grant(&self, hash: Digest, is_scrape: bool) -> Result<Option<Grant>, Refusal> {
+        let found = self.store.grant(hash);
+        let mut scrapers = self.scrapers.lock();
+        match &found {
+            Ok(None) => _ = scrapers.remove(&hash),
+            Ok(Some(grant)) if is_scrape => _ = scrapers.insert(hash, grant.clone()),
+            Err(_) if is_scrape && scrapers.contains_key(&hash) => return Ok(scrapers.get(&hash).cloned()),
+            _ => {}
+        }
+        found
+    }
+}
+
+async fn authenticate(State(door): State<Arc<Door>>, mut request: Request) -> Result<Request, Refusal> {
     let unauthorized = |error| Refusal::new(Code::Unauthorized, error);
     let token =
         bearer(request.headers()).ok_or_else(|| unauthorized("send `Authorization: Bearer TOKEN`"))?;
-    let grant = tokens::find(home, token).map_err(|error| {
-        tracing::error!(%error, "can't read a token");
-        Refusal::new(Code::Unavailable, "the gateway can't read its tokens; its tenter.log says why")
-    })?;
-    let grant = grant
+    let (hash, is_scrape, store) =
+        (token::hash(token), request.uri().path() == "/metrics", door.store.clone());
+    let grant = blocking(move || door.grant(hash, is_scrape))
+        .await?
         .ok_or_else(|| unauthorized("the gateway does not know this token: it is wrong or was revoked"))?;
-    request.extensions_mut().insert(Client { grant, link: link.clone(), entered: None });
+    request.extensions_mut().insert(Client { grant, store, entered: None });
     Ok(request)
+}
+
+async fn health(State(store): State<Store>) -> Result<Response, Refusal> {
+    let late = |_| Err(Refusal::new(Code::Unavailable, NO_DATABASE));
+    timeout(HEALTH_WAIT, blocking(move || store.check())).await.unwrap_or_else(late)?;
+    Ok(json_line(json!({ "ok": true })))
 }
 
 /// Takes a request of the owner's socket from one of tenter's own clients.
@@ -81,5 +106,5 @@ async fn forward(Extension(client): Extension<Client>, headers: HeaderMap, Uploa
 async fn report(State(traffic): State<Arc<Traffic>>, Extension(client): Extension<Client>) -> Response {
     let ask =
         move || read_answer(client.send(protocol::Request::new(Operation::Stats {}, Scope::everything())));
-    traffic.report(spawn_blocking(ask).await.ok().and_then(Result::ok).as_ref())
+    traffic.report(blocking(ask).await.ok().as_ref())
 }

@@ -90,9 +90,14 @@ pub fn bearer(headers: &HeaderMap) -> Option<&str> {
 
 /// Answers on a thread that may block.
 pub async fn respond(work: impl FnOnce() -> Answer + Send + 'static) -> Response {
-    let answered = spawn_blocking(|| contain_panic(work)).await;
+    blocking(work).await.map(|result| json_line(result.get())).into_response()
+}
+
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
+) -> Result<T, Refusal> {
     let ending = |_| Err(Refusal::new(Code::ShuttingDown, "the server is ending"));
-    answered.unwrap_or_else(ending).map(|result| json_line(result.get())).into_response()
+    spawn_blocking(|| contain_panic(work)).await.unwrap_or_else(ending)
 }
 
 pub fn json_line(json: impl std::fmt::Display) -> Response {

@@ -2,24 +2,20 @@
 
 use std::path::Path;
 
-use super::tokens::Grant;
+use super::{Store, tokens::Grant};
 use crate::{
-    memory::SEE_THE_HOST,
     protocol::{
         Answer, Bearer, Code, Observation, Operation, Project, ProjectRef, ProjectSummary, Reach, Refusal,
         Request, Scope, Step, read_answer,
     },
-    runtime::link::{
-        Link,
-        http::{host, shared_remote},
-    },
+    runtime::link::http::{host, shared_remote},
 };
 
 /// One whose token the gateway has accepted.
 #[derive(Clone)]
 pub struct Client {
     pub grant: Grant,
-    pub link: Link,
+    pub store: Store,
     /// A project that it named, as the store describes it. Unlike its own descriptions, this one is believed.
     pub entered: Option<Project>,
 }
@@ -40,10 +36,7 @@ impl Client {
             }
             (None, _) => {}
         }
-        self.link.send(request).map_err(|refusal| match refusal.code {
-            Code::Unavailable | Code::StoreUnavailable => Refusal::new(refusal.code, SEE_THE_HOST),
-            _ => refusal,
-        })
+        self.store.send(request)
     }
 
     /// The stored projects that the token may read.

@@ -1,7 +1,7 @@
 //! The tokens that a gateway accepts.
 //!
-//! Each is a file named by its hash, which is looked up on every request. So parallel edits can't undo each
-//! other, and a revocation counts at once.
+//! Each is kept under its hash, in a file or in the database, and is looked up on every request. So parallel edits
+//! can't undo each other, and a revocation counts at once on every gateway.
 
 use std::{
     fs::{self, File},
@@ -16,8 +16,9 @@ use crate::{
         config::Home,
         files::{self, Survives},
     },
-    protocol::{Digest, Project},
-    runtime::link::http::token::{Coverage, FOLDER, Label, TAG_DIGITS, file as file_of, hash},
+    memory::backend::{Lock, Records, Result, Shelf, from_stored},
+    protocol::{Code, Digest, Project, Refusal},
+    runtime::link::http::token::{self, Coverage, FOLDER, Label, TAG_DIGITS},
 };
 
 const MAX_FILE_BYTES: u64 = 64 * 1024;
@@ -43,54 +44,114 @@ impl Grant {
     }
 }
 
-/// Returns the token, which is kept nowhere, and its grant.
-pub fn create(
-    home: &Home,
-    name: Option<String>,
-    is_me: bool,
-    read_only: bool,
-    project: Option<Project>,
-) -> io::Result<(String, Grant)> {
-    let project = project.map(|project| Project { branch: None, area: None, ..project });
-    let token = label(read_only, project.as_ref()).mint_token();
-    let hash = hash(&token);
-    let id = id_of(hash);
-    let holder = (!is_me).then(|| name.clone().unwrap_or_else(|| format!("token-{id}")));
-    let grant = Grant { id, name, holder, created: Timestamp::now(), read_only, project };
-    // An older gateway knows no holders, and would let this one read everything. It refuses a file without `project`.
-    let mut stored = serde_json::to_value(&grant)?;
-    stored["covers"] = stored.as_object_mut().and_then(|fields| fields.remove("project")).into();
-    home.folder(FOLDER)?;
-    files::replace(&file_of(home, hash), stored.to_string().as_bytes(), Survives::PowerCut)?;
-    Ok((token, grant))
+/// Where the tokens are kept.
+#[derive(Clone, Copy)]
+pub enum Tokens<'a> {
+    Files(&'a Home),
+    Database(&'a dyn Records),
 }
 
-/// `None` for a token that is wrong or revoked.
-pub fn find(home: &Home, token: &str) -> io::Result<Option<Grant>> {
-    read(home, hash(token))
-}
+impl Tokens<'_> {
+    /// Returns the token, which is kept nowhere, and its grant.
+    pub fn create(
+        self,
+        name: Option<String>,
+        is_me: bool,
+        read_only: bool,
+        project: Option<Project>,
+    ) -> Result<(String, Grant)> {
+        let project = project.map(|project| Project { branch: None, area: None, ..project });
+        let token = label(read_only, project.as_ref()).mint_token();
+        let hash = token::hash(&token);
+        let id = id_of(hash);
+        let holder = (!is_me).then(|| name.clone().unwrap_or_else(|| format!("token-{id}")));
+        let grant = Grant { id, name, holder, created: Timestamp::now(), read_only, project };
+        self.add(hash, &grant).map(|_| (token, grant))
+    }
 
-/// Oldest first.
-pub fn list(home: &Home) -> io::Result<Vec<Grant>> {
-    let grants = hashes(home)?.into_iter().filter_map(|hash| read(home, hash).transpose());
-    let mut grants = grants.collect::<io::Result<Vec<_>>>()?;
-    grants.sort_by_key(|grant| grant.created);
-    Ok(grants)
-}
+    /// `None` for a token that is wrong or revoked.
+    pub fn find(self, hash: Digest) -> Result<Option<Grant>> {
+        match self {
+            Self::Files(home) => read_file(home, hash).map_err(|error| unusable(home, &error)),
+            Self::Database(records) => {
+                let stored = records.begin(Lock::None)?.get(Shelf::Token, &hash.0)?;
+                stored.filter(|json| !json.is_empty()).map(|json| from_stored(&json)).transpose()
+            }
+        }
+    }
 
-/// Revokes the one token that has this id or name, or is this text.
-pub fn revoke(home: &Home, which: &str) -> io::Result<String> {
-    let is_named = |hash| {
-        read(home, hash).is_ok_and(|grant| grant.and_then(|grant| grant.name).as_deref() == Some(which))
-    };
-    let mut found = hashes(home)?;
-    found.retain(|&candidate| id_of(candidate) == which || candidate == hash(which) || is_named(candidate));
-    let [hash] = found[..] else {
-        let how_many = if found.is_empty() { "no token has" } else { "several tokens have" };
-        return Err(io::Error::other(format!("{how_many} that id or name; see `tenter token list`")));
-    };
-    fs::remove_file(file_of(home, hash))?;
-    File::open(home.state.join(FOLDER))?.sync_all().map(|()| id_of(hash))
+    /// Oldest first.
+    pub fn list(self) -> Result<Vec<Grant>> {
+        let grants = self.hashes()?.into_iter().filter_map(|hash| self.find(hash).transpose());
+        let mut grants = grants.collect::<Result<Vec<_>>>()?;
+        grants.sort_by_key(|grant| grant.created);
+        Ok(grants)
+    }
+
+    /// Revokes the one token that has this id or name, or is this text.
+    pub fn revoke(self, which: &str) -> Result<String> {
+        let is_named = |hash| {
+            self.find(hash).is_ok_and(|grant| grant.and_then(|grant| grant.name).as_deref() == Some(which))
+        };
+        let mut found = self.hashes()?;
+        found.retain(|&hash| id_of(hash) == which || hash == token::hash(which) || is_named(hash));
+        let [hash] = found[..] else {
+            let how_many = if found.is_empty() { "no token has" } else { "several tokens have" };
+            return Err(Refusal::new(
+                Code::NotFound,
+                format!("{how_many} that id or name; see `tenter token list`"),
+            ));
+        };
+        match self {
+            Self::Files(home) => fs::remove_file(token::file(home, hash))
+                .and_then(|()| File::open(home.state.join(FOLDER))?.sync_all())
+                .map_err(|error| unusable(home, &error))?,
+            Self::Database(records) => {
+                let mut transaction = records.begin(Lock::Store)?;
+                // Its key stays, so that copying the files again does not revive it.
+                transaction.mark(Shelf::Token, &hash.0)?;
+                transaction.commit().and_then(|()| records.sync())?;
+            }
+        }
+        Ok(id_of(hash))
+    }
+
+    /// Returns how many of them `other` did not know.
+    pub fn copy_to(self, other: Tokens<'_>) -> Result<usize> {
+        let copy =
+            |hash| Ok(self.find(hash)?.map(|grant| other.add(hash, &grant)).transpose()? == Some(true));
+        self.hashes()?.into_iter().map(|hash| copy(hash).map(usize::from)).sum()
+    }
+
+    /// False if the database has or had it.
+    fn add(self, hash: Digest, grant: &Grant) -> Result<bool> {
+        match self {
+            Self::Files(home) => write_file(home, hash, grant).map_err(|error| unusable(home, &error))?,
+            Self::Database(records) => {
+                let mut transaction = records.begin(Lock::Store)?;
+                if transaction.has(Shelf::Token, &hash.0)? {
+                    return Ok(false);
+                }
+                transaction.put(Shelf::Token, &hash.0, grant)?;
+                transaction.commit().and_then(|()| records.sync())?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn hashes(self) -> Result<Vec<Digest>> {
+        match self {
+            Self::Files(home) => {
+                let files =
+                    home.folder(FOLDER).and_then(fs::read_dir).map_err(|error| unusable(home, &error))?;
+                Ok(files.flatten().filter_map(|file| file.file_name().to_str()?.parse().ok()).collect())
+            }
+            Self::Database(records) => {
+                let grants = records.begin(Lock::None)?.read_all::<Grant>(Shelf::Token, &[])?;
+                Ok(grants.into_iter().filter_map(|(hash, _)| hash.try_into().ok().map(Digest)).collect())
+            }
+        }
+    }
 }
 
 fn label(read_only: bool, project: Option<&Project>) -> Label {
@@ -101,17 +162,24 @@ fn id_of(hash: Digest) -> String {
     format!("{hash:.TAG_DIGITS$}")
 }
 
-fn hashes(home: &Home) -> io::Result<Vec<Digest>> {
-    let files = fs::read_dir(home.folder(FOLDER)?)?.flatten();
-    Ok(files.filter_map(|file| file.file_name().to_str()?.parse().ok()).collect())
-}
-
-fn read(home: &Home, hash: Digest) -> io::Result<Option<Grant>> {
-    let file = file_of(home, hash);
+fn read_file(home: &Home, hash: Digest) -> io::Result<Option<Grant>> {
+    let file = token::file(home, hash);
     match files::read(&file, MAX_FILE_BYTES) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         content => serde_json::from_slice(&content?)
             .map(Some)
             .map_err(|error| io::Error::other(format!("{} is damaged; delete it: {error}", file.display()))),
     }
+}
+
+fn write_file(home: &Home, hash: Digest, grant: &Grant) -> io::Result<()> {
+    // An older gateway knows no holders, and would let this one read everything. It refuses a file without `project`.
+    let mut stored = serde_json::to_value(grant)?;
+    stored["covers"] = stored.as_object_mut().and_then(|fields| fields.remove("project")).into();
+    home.folder(FOLDER)?;
+    files::replace(&token::file(home, hash), stored.to_string().as_bytes(), Survives::PowerCut)
+}
+
+fn unusable(home: &Home, error: &io::Error) -> Refusal {
+    Refusal::new(Code::Unavailable, format!("can't use the tokens in {}: {error}", home.state.display()))
 }

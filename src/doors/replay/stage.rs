@@ -47,7 +47,8 @@ impl Stage {
         names.add(&user, HOME);
         names.add(&project, PROJECT);
         names.add(&state, "{{tenter}}");
-        let home = Home { config_file: state.join("config.toml"), state, models: models.to_owned() };
+        let home =
+            Home { config_file: state.join("config.toml"), state, models: models.to_owned(), database: None };
         home.create()?;
         Ok(Self { home, names, program: env::current_exe()?, user, project, _scratch: scratch })
     }

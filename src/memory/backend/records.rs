@@ -166,6 +166,8 @@ pub enum Shelf {
     NewRule = b'y',
     /// Project, digest of a file's name, age, and the id of a turn that left a reason or a warning about it.
     Remark = b'k',
+    /// Hash of a gateway's token: what it may do, or nothing once it is revoked.
+    Token = b'o',
     /// The back end's report on its last recovery.
     Damage = b'D',
     /// The version of the last upgrade, which redacts the stored text.

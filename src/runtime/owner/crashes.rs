@@ -86,9 +86,9 @@ impl Crashes {
 }
 
 fn record(home: &Home) -> Marker {
-    Marker(home.state.join("owner.crashes"))
+    Marker(home.owner_file("owner.crashes"))
 }
 
 fn last_words(home: &Home) -> PathBuf {
-    home.state.join("owner.stderr")
+    home.owner_file("owner.stderr")
 }

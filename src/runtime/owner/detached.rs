@@ -16,7 +16,7 @@ use std::{
 use signal_hook::consts::{SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGXCPU};
 
 use super::{Crashes, OwnerLock, Tenure, succession::this_program};
-use crate::base::config::Home;
+use crate::base::config::{DatabaseUrl, Home};
 
 pub fn start_detached(home: &Home, lock: OwnerLock, tenure: Tenure) -> io::Result<()> {
     let mut command = Command::new(this_program()?);
@@ -25,6 +25,9 @@ pub fn start_detached(home: &Home, lock: OwnerLock, tenure: Tenure) -> io::Resul
     command.stderr(Crashes::expect_last_words(home).map_or(Stdio::null(), Stdio::from));
     // The owner serves all sessions, and a relative path would mean something else from `/`.
     command.env_remove("TENTER_MEMORY").env("TENTER_MODEL_DIR", &home.models);
+    if home.database.is_none() {
+        command.env_remove(DatabaseUrl::VARIABLE);
+    }
     if home.config_file.parent() == Some(&home.state) {
         command.env("TENTER_HOME", &home.state);
     }

@@ -59,5 +59,5 @@ impl OwnerLock {
 }
 
 fn lock_path(home: &Home) -> PathBuf {
-    home.state.join("owner.lock")
+    home.owner_file("owner.lock")
 }

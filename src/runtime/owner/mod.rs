@@ -138,7 +138,7 @@ struct Shared {
 
 /// Says that a caller has just waited in vain for the owner, so that the next ones don't.
 pub fn stall_marker(home: &Home) -> Marker {
-    Marker(home.state.join("owner.stalled"))
+    Marker(home.owner_file("owner.stalled"))
 }
 
 /// The bytes that `ulimit -v` allows this process.

@@ -31,7 +31,8 @@ pub fn connect(home: &Home) -> io::Result<UnixStream> {
 /// Tries the state folder, and then a short path: the first may be too long for a socket, or unwritable.
 fn at_first_place<T>(home: &Home, attempt: impl Fn(&Path) -> io::Result<T>) -> io::Result<T> {
     let state = home.state.canonicalize()?;
-    attempt(&state.join("owner.sock")).or_else(|_| attempt(&home.short_path("owner.sock")?))
+    let name = home.owner_file_name("owner.sock");
+    attempt(&state.join(&name)).or_else(|_| attempt(&home.short_path(&name)?))
 }
 
 /// A bound socket with its accepting thread. Dropping it ends both.

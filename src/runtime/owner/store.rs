@@ -62,7 +62,8 @@ enum State {
 impl Store {
     pub fn new(home: Home, config: Arc<LiveConfig>) -> Self {
         let spool = Mutex::new(Spool::of_owner(&home));
-        let creating = Mutex::new((!embedded::exists(&home.state)).then(|| Instant::now() + CREATION_WAIT));
+        let is_new = home.database.is_none() && !embedded::exists(&home.state);
+        let creating = Mutex::new(is_new.then(|| Instant::now() + CREATION_WAIT));
         let (state, fault) = (RwLock::new(State::Unopened), Mutex::default());
         Self { home, config, state, spool, fault, creating, created: Condvar::new() }
     }
@@ -154,7 +155,11 @@ impl Store {
         if let State::Open(service) = mem::replace(&mut *state, State::Unopened) {
             service.close();
         }
-        match contain_panic(|| Service::open(&self.home, &self.config.current())) {
+        let open = || match &self.home.database {
+            Some(url) => Service::open_database(&self.home, &self.config.current(), &url.0),
+            None => Service::open(&self.home, &self.config.current()),
+        };
+        match contain_panic(open) {
             Ok(service) => {
                 *self.fault.lock() = None;
                 // A restart or an upgrade may have mended what made a write fail.
@@ -197,5 +202,5 @@ impl Store {
 }
 
 fn stats_path(home: &Home) -> PathBuf {
-    home.state.join("stats.json")
+    home.owner_file("stats.json")
 }

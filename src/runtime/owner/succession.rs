@@ -61,5 +61,5 @@ fn claimant(home: &Home) -> Option<Build> {
 }
 
 fn claim(home: &Home) -> Marker {
-    Marker(home.state.join("owner.next"))
+    Marker(home.owner_file("owner.next"))
 }

@@ -7,7 +7,7 @@ use crate::support::{Sandbox, stdout_of};
 
 /// With a pinned note, a hidden one and a turn here, a note in another project, and a global one.
 fn newcomer(gateway: &Listening, token: &str) -> Client {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::embedded();
     sandbox.run(&["remember", "--pin", "Carts expire after a day."]);
     sandbox.run(&["remember", "--global", "Answer briefly."]);
     other_project(&sandbox, "Salaries are paid on the 25th.");
@@ -68,7 +68,7 @@ fn all_projects_come_along_but_for_those_whose_memory_is_off() {
 
 #[test]
 fn nobody_is_told_who_left_nothing_behind() {
-    let host = Sandbox::new();
+    let host = Sandbox::embedded();
     host.run(&["remember", "Of the host."]);
     let gateway = Listening::gateway(&host);
     let fresh = Client::new(&gateway.url, &token(&host, &[]));

@@ -9,7 +9,7 @@ mod limits;
 mod mcp;
 mod metrics;
 mod outage;
-mod rig;
+pub mod rig;
 mod scope;
 mod scripts;
 mod tls;

@@ -38,6 +38,11 @@ impl Listening {
 
     pub fn end(&mut self) -> ExitStatus {
         signal(self.pid(), Signal::SIGTERM);
+        self.wait()
+    }
+
+    pub fn wait(&mut self) -> ExitStatus {
+        eventually("it ends", || self.child.try_wait().unwrap().is_some());
         self.child.wait().unwrap()
     }
 
@@ -92,7 +97,7 @@ pub struct Client {
 
 impl Client {
     pub fn new(url: &str, token: &str) -> Self {
-        let mut sandbox = Sandbox::new();
+        let mut sandbox = Sandbox::embedded();
         sandbox.models = sandbox.root.join("no-models");
         Self { sandbox, url: url.to_owned(), token: token.to_owned() }
     }

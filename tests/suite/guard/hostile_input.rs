@@ -21,8 +21,12 @@ const PARTS: &[&str] = &[
 ];
 
 fn verdict(command: &str) -> Verdict {
-    let home =
-        Home { state: "/none".into(), config_file: "/none/config.toml".into(), models: "/none".into() };
+    let home = Home {
+        state: "/none".into(),
+        config_file: "/none/config.toml".into(),
+        models: "/none".into(),
+        database: None,
+    };
     let project = Path::new("/none/shop");
     Guard::new(home).explain(&Config::default(), project, project, &shell_call(command))
 }

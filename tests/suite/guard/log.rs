@@ -85,7 +85,7 @@ fn it_names_no_command_or_path_of_a_private_place() {
 fn erasing_leaves_no_trace_and_loses_no_entry_that_is_written_meanwhile() {
     let mut guarded = Guarded::logging();
     let state = guarded.sandbox.home.clone();
-    let home = Home { config_file: state.join("config.toml"), models: state.clone(), state };
+    let home = Home { config_file: state.join("config.toml"), models: state.clone(), state, database: None };
     let erase = || tenter::internal::erase(&home, |entry| entry.subject.contains("merger")).unwrap();
     // Enough to reach the older file too.
     (0..250).for_each(|_| assert!(guarded.stops(&format!("git push -f # {}", "merger ".repeat(200)))));

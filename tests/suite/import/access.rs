@@ -258,7 +258,10 @@ fn a_pause_holds_for_one_project_or_for_all() {
 fn settings(sandbox: &Sandbox) -> (Home, Config) {
     let config_file = sandbox.home.join("config.toml");
     let config = Config::load(&config_file);
-    (Home { state: sandbox.home.clone(), config_file, models: sandbox.models.clone() }, config)
+    (
+        Home { state: sandbox.home.clone(), config_file, models: sandbox.models.clone(), database: None },
+        config,
+    )
 }
 
 fn access(sandbox: &Sandbox, folder: &Path, agent: Option<Agent>) -> Access {

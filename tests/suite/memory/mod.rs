@@ -38,8 +38,11 @@ impl Open {
 
     fn try_new(sandbox: &Sandbox) -> Result<Self, Refusal> {
         let (state, models) = (sandbox.home.clone(), sandbox.models.clone());
-        let home = Home { config_file: state.join("config.toml"), state, models };
-        let service = Some(Service::open(&home, &Config::default())?);
+        let home = Home { config_file: state.join("config.toml"), state, models, database: None };
+        let service = Some(match &sandbox.database {
+            Some(database) => Service::open_database(&home, &Config::default(), &database.url)?,
+            None => Service::open(&home, &Config::default())?,
+        });
         Ok(Self { service, scope: Scope::of(project("shop"), Author::Person) })
     }
 

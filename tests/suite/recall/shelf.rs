@@ -1,4 +1,4 @@
-//! A search over memories that the test holds in memory.
+//! A search over memories that the test holds in memory, or that it has put in a database.
 
 use std::{
     collections::BTreeSet,
@@ -11,11 +11,14 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use tempfile::TempDir;
 use tenter::{
-    internal::{Found, Index, Query, SEGMENT_ROWS, Search, Serial, Sight, Source, random_id},
+    internal::{
+        Found, Index, KnownProject, Lock, ModelChoice, Query, Records, SEGMENT_ROWS, Search, Serial, Sight,
+        Source, open_postgres, random_id,
+    },
     protocol::{Hit, Memory, MemoryKind, ProjectNumber},
 };
 
-use crate::support::{eventually, real_models};
+use crate::support::{Database, eventually, real_models};
 
 pub const PROJECT: ProjectNumber = 1;
 
@@ -53,8 +56,36 @@ impl Source for Memories {
     }
 }
 
+/// A search of PostgreSQL.
+struct OnDatabase {
+    search: Search,
+    records: Box<dyn Records>,
+    _database: Database,
+}
+
+impl OnDatabase {
+    fn new(database: Database, shelf: &Shelf) -> Self {
+        let (records, passages) = open_postgres(&database.url, &ModelChoice::default().space).unwrap();
+        let mut transaction = records.begin(Lock::Store).unwrap();
+        transaction.put_project(PROJECT, KnownProject::named("shop")).unwrap();
+        transaction.commit().unwrap();
+        let opened =
+            Self { search: Search::open(&shelf.models, shelf.model, passages), records, _database: database };
+        shelf.memories.0.lock().unwrap().chunks(500).for_each(|batch| opened.add(batch.iter().flatten()));
+        opened
+    }
+
+    fn add<'a>(&self, memories: impl IntoIterator<Item = &'a Memory>) {
+        let mut transaction = self.records.begin(Lock::Projects(&[PROJECT])).unwrap();
+        memories.into_iter().for_each(|memory| transaction.add(PROJECT, memory).unwrap());
+        transaction.commit().unwrap();
+    }
+}
+
 pub struct Shelf {
     pub running: Option<(Search, Arc<Index>)>,
+    /// In place of `running`.
+    on_database: Option<OnDatabase>,
     pub sight: Sight,
     pub memories: Arc<Memories>,
     pub folder: TempDir,
@@ -74,6 +105,7 @@ impl Shelf {
     pub fn closed(memories: impl IntoIterator<Item = Memory>) -> Self {
         Self {
             running: None,
+            on_database: None,
             sight: Sight::default(),
             memories: Arc::new(Memories(Mutex::new(memories.into_iter().map(Some).collect()))),
             folder: TempDir::new().unwrap(),
@@ -85,6 +117,10 @@ impl Shelf {
 
     pub fn open(&mut self) {
         self.close();
+        if let Some(database) = Database::if_switched_on() {
+            self.on_database = Some(OnDatabase::new(database, self));
+            return;
+        }
         let index = Index::open(self.folder.path(), self.segment_rows, self.memories.clone());
         self.running = Some((Search::open(&self.models, self.model, index.clone()), index));
     }
@@ -98,7 +134,7 @@ impl Shelf {
     }
 
     pub fn search(&self) -> &Search {
-        &self.running.as_ref().unwrap().0
+        self.on_database.as_ref().map_or_else(|| &self.running.as_ref().unwrap().0, |opened| &opened.search)
     }
 
     fn index(&self) -> &Index {
@@ -110,6 +146,9 @@ impl Shelf {
     }
 
     pub fn add(&self, memory: Memory) {
+        if let Some(opened) = &self.on_database {
+            return opened.add([&memory]);
+        }
         self.memories.0.lock().unwrap().push(Some(memory));
         self.index().changed(PROJECT);
     }

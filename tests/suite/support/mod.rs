@@ -1,5 +1,6 @@
 //! What the tests and the benchmark share: a scratch installation, a worker to talk to, and Cline's payloads.
 
+mod database;
 pub mod events;
 mod process;
 mod sandbox;
@@ -10,6 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use database::*;
 pub use process::*;
 pub use sandbox::*;
 pub use worker::*;

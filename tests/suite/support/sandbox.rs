@@ -8,9 +8,9 @@ use std::{
 
 use serde_json::Value;
 use tempfile::TempDir;
-use tenter::internal::{Home, fetch_model};
+use tenter::internal::{DatabaseUrl, Home, fetch_model};
 
-use super::{Worker, events::Session};
+use super::{Database, Worker, events::Session};
 
 pub const TENTER: &str = env!("CARGO_BIN_EXE_tenter");
 
@@ -25,11 +25,20 @@ pub struct Sandbox {
     pub models: PathBuf,
     /// Where commands run.
     pub project: PathBuf,
+    /// `TENTER_DATABASE_URL`.
+    pub database: Option<Database>,
     _scratch: TempDir,
 }
 
 impl Sandbox {
+    /// On the back end that is being tested.
     pub fn new() -> Self {
+        let mut sandbox = Self::embedded();
+        sandbox.database = Database::if_switched_on();
+        sandbox
+    }
+
+    pub fn embedded() -> Self {
         let scratch = TempDir::new().unwrap();
         let root = scratch.path().canonicalize().unwrap();
         let user = root.join("user");
@@ -41,6 +50,7 @@ impl Sandbox {
             root,
             user,
             project,
+            database: None,
             _scratch: scratch,
         }
     }
@@ -67,11 +77,17 @@ impl Sandbox {
         command.env_clear().current_dir(&self.project).stdin(Stdio::null());
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", &self.user);
         command.env("TENTER_HOME", &self.home).env("TENTER_MODEL_DIR", &self.models);
+        command.envs(self.database.iter().map(|database| (DatabaseUrl::VARIABLE, &database.url)));
         command
     }
 
+    /// The binary that is being tested.
+    pub fn tenter(&self) -> String {
+        std::env::var("TENTER_TEST_PROGRAM").unwrap_or_else(|_| TENTER.to_owned())
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.program(TENTER);
+        let mut command = self.program(self.tenter());
         command.args(arguments);
         command
     }
@@ -131,7 +147,7 @@ impl Sandbox {
         )
     }
 
-    /// The files of the tenter home that hold these bytes.
+    /// The files of the tenter home, and the tables of its database, that hold these bytes.
     pub fn files_holding(&self, text: &str) -> Vec<PathBuf> {
         let holds = |file: &PathBuf| {
             file.is_file()
@@ -142,6 +158,7 @@ impl Sandbox {
             .flatten()
             .map(|entry| entry.into_path())
             .filter(holds)
+            .chain(self.database.iter().flat_map(|database| database.tables_holding(text)).map(PathBuf::from))
             .collect()
     }
 }

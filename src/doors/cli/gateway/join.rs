@@ -5,6 +5,7 @@ use crate::{
         cli::context::Context,
         import::{self, Target},
     },
+    memory::backend::embedded,
     runtime::link::Link,
 };
 
@@ -23,7 +24,7 @@ impl Join {
         let Context { home, config, link, .. } = context;
         let newcomer =
             link.newcomer().context("set TENTER_URL and TENTER_TOKEN to the team's gateway first")?;
-        ensure!(newcomer.has_store(), "this machine has no memories of its own to bring along");
+        ensure!(embedded::exists(&home.state), "this machine has no memories of its own to bring along");
         // Such a token would file every project that has no remote under its own.
         ensure!(
             !self.all || newcomer.covers_all,
@@ -31,7 +32,8 @@ impl Join {
         );
         let target =
             Target { home, config, project: context.project(), overrides: false, restore_forgotten: false };
-        let report = import::bring_along(&Link::local(home.clone()), link, &target, self.all, self.history)?;
+        let report =
+            import::bring_along(&Link::local(newcomer.home.clone()), link, &target, self.all, self.history)?;
         newcomer.mark_joined();
         let rest = if self.all {
             ""

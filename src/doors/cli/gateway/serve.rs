@@ -1,14 +1,17 @@
 use std::{
     net::SocketAddr,
+    sync::Arc,
+    thread,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context as _, Result};
 
 use crate::{
+    base::config::{DatabaseUrl, Home},
     doors::{
-        cli::context::Context,
-        gateway::{self, Server, Serving},
+        cli::context::{Context, tell},
+        gateway::{self, Database, Server, Serving, Store},
     },
     runtime::{link::Link, owner::Ending},
 };
@@ -24,13 +27,30 @@ pub fn serve(context: &Context, address: SocketAddr) -> Result<()> {
         .with_context(|| format!("can't use {}", home.state.display()))?;
     // With TENTER_URL in its own environment, it would otherwise forward to itself.
     let link = Link::local(home.clone());
-    link.offer_to_own(true);
+    let store = match &home.database {
+        Some(url) => Store::Database(keep_database(home, url)?),
+        None => {
+            link.offer_to_own(true);
+            Store::Embedded(Arc::new(home.clone()), link.clone())
+        }
+    };
     context.print(&serving, |serving| format!("Listening on {}", serving.url))?;
     if !address.ip().is_loopback() {
         eprintln!("This is plain HTTP. Unless you trust the network, put a TLS proxy in front.");
     }
-    server.run(&link, gateway::routes(home.clone(), link.clone()));
+    server.run(&link, gateway::routes(store));
     drop(listing);
     // Other threads still use the model, which must not be torn down under them.
     link.local.give_up_role(Ending::Exit(Instant::now() + HAND_OVER_WAIT), || signal_hook::low_level::exit(0))
+}
+
+/// A refusal ends the process, whether it comes now or when a database that was down first answers.
+fn keep_database(home: &Home, url: &DatabaseUrl) -> Result<Arc<Database>> {
+    let database = Arc::new(Database::open(home, url, tell)?);
+    let kept = database.clone();
+    thread::spawn(move || {
+        tell(&format!("tenter: {}", kept.keep()));
+        signal_hook::low_level::exit(1)
+    });
+    Ok(database)
 }

@@ -1,13 +1,13 @@
-use anyhow::{Context as _, Result};
-
+use anyhow::Result;
 use serde_json::json;
 
 use crate::{
     base::{access::shares_turns, project, text::one_line},
     doors::{
         cli::context::{Context, local},
-        gateway::tokens::{self, Grant},
+        gateway::tokens::{Grant, Tokens},
     },
+    memory::backend::postgres,
     protocol::Project,
 };
 
@@ -47,20 +47,22 @@ enum Action {
 
 impl Token {
     pub fn run(self, context: &Context) -> Result<()> {
+        let database =
+            context.home.database.as_ref().map(|url| postgres::open_records(&url.0)).transpose()?;
+        let tokens = database.as_deref().map_or(Tokens::Files(&context.home), Tokens::Database);
         match &self.action {
-            None => self.create(context),
-            Some(Action::List) => context.print(&tokens::list(&context.home)?, |grants| table(grants)),
+            None => self.create(context, tokens),
+            Some(Action::List) => context.print(&tokens.list()?, |grants| table(grants)),
             Some(Action::Revoke { id }) => {
-                let id = tokens::revoke(&context.home, id)?;
+                let id = tokens.revoke(id)?;
                 context.print(&json!({ "revoked": id }), |_| format!("Revoked the token {id}."))
             }
         }
     }
 
-    fn create(self, context: &Context) -> Result<()> {
+    fn create(self, context: &Context, tokens: Tokens<'_>) -> Result<()> {
         let project = (!self.all).then(|| self.remote.unwrap_or_else(|| context.project()));
-        let (token, grant) = tokens::create(&context.home, self.name, self.me, self.read_only, project)
-            .with_context(|| format!("can't keep a token in {}", context.home.state.display()))?;
+        let (token, grant) = tokens.create(self.name, self.me, self.read_only, project)?;
         context.print(&json!({ "token": token, "id": grant.id }), |_| token.clone())?;
         let (id, access, coverage, turns) =
             (&grant.id, access(&grant), coverage(&grant), turns(context, &grant));
@@ -68,7 +70,7 @@ impl Token {
             "Token {id} ({access}) reads the notes, lessons and imported lines of {coverage}, and {turns}."
         );
         eprintln!("It is not shown again.");
-        if context.link.gateway().is_some() {
+        if context.link.gateway().is_some() && context.home.database.is_none() {
             eprintln!("It opens a gateway on this machine, which need not be the one in TENTER_URL.");
         }
         Ok(())

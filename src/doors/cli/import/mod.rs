@@ -1,5 +1,6 @@
-//! `import`, `export`, `pause` and `resume`.
+//! `import`, `export`, `migrate`, `pause` and `resume`.
 
+mod migrate;
 mod past;
 mod pause;
 mod progress;
@@ -27,6 +28,10 @@ pub enum Command {
         #[arg(long)]
         all: bool,
     },
+    /// Copy this machine's whole store, and its tokens, to the database in TENTER_DATABASE_URL
+    ///
+    /// Running it again adds only what is new. `export --all` and `import` bring the memories back.
+    Migrate,
     /// Stop recording and recalling in this project, until `resume`
     ///
     /// It takes effect in open sessions too. What is said meanwhile stays out of later imports.
@@ -48,6 +53,7 @@ impl Command {
         match self {
             Self::Import(arguments) => run::import(context, arguments),
             Self::Export { all } => export(context, all),
+            Self::Migrate => migrate::migrate(context),
             Self::Pause { all } => pause::pause(context, all),
             Self::Resume { all } => pause::resume(context, all),
         }

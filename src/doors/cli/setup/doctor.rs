@@ -132,7 +132,10 @@ fn memory(context: &Context) -> Vec<Check> {
     let mut checks = Vec::from_iter(model(local_problem, stats.as_ref().ok()));
     let name = if gateway.is_some() { "gateway" } else { "store" };
     let state = context.home.state.display();
-    let store_remedy = format!("check that {state} is yours and its disk has room, then run `tenter stop`");
+    let store_remedy = match &context.home.database {
+        Some(_) => "check TENTER_DATABASE_URL, and the database's own log".to_owned(),
+        None => format!("check that {state} is yours and its disk has room, then run `tenter stop`"),
+    };
     match stats {
         Ok(mut stats) => {
             stats.problems.extend(disk_problem(&context.home));

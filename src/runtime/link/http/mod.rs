@@ -78,7 +78,7 @@ impl Gateway {
 
     pub fn newcomer(&self) -> Newcomer {
         Newcomer {
-            home: self.home.clone(),
+            home: Home { database: None, ..self.home.clone() },
             folder: self.outbox.folder.clone(),
             token: self.token.clone(),
             covers_all: self.outbox.coverage == Some(Coverage::All),

@@ -8,12 +8,14 @@ use crate::{
         config::{Home, create_private_folder},
         files::Marker,
     },
+    memory::backend::embedded,
     runtime::owner::last_stats,
 };
 
 #[derive(Clone)]
 pub struct Newcomer {
-    pub(super) home: Home,
+    /// With its embedded store.
+    pub home: Home,
     /// This gateway's folder in the home.
     pub(super) folder: PathBuf,
     pub(super) token: String,
@@ -26,13 +28,9 @@ impl Newcomer {
     pub const REMEDY: &str =
         "run `tenter join` in a project to copy its notes and rules there, for the team to read";
 
-    pub fn has_store(&self) -> bool {
-        self.home.state.join("store").exists()
-    }
-
     /// Opens no store, since a hook asks.
     pub fn has_left_memories_behind(&self) -> bool {
-        self.has_store()
+        embedded::exists(&self.home.state)
             && !self.marker("joined").is_set()
             // A token that was made here is for a gateway that serves this very store.
             && !token::file(&self.home, token::hash(&self.token)).exists()
