@@ -2,7 +2,7 @@
 
 use std::{
     io,
-    os::fd::{AsFd, BorrowedFd},
+    os::fd::{AsFd, AsRawFd, BorrowedFd},
     time::Instant,
 };
 
@@ -45,7 +45,9 @@ fn wait<const N: usize>(files: [BorrowedFd<'_>; N], event: PollFlags, until: Opt
             PollTimeout::try_from(milliseconds).unwrap_or(PollTimeout::MAX)
         });
         if poll(&mut watched, timeout) != Err(Errno::EINTR) {
-            return watched.map(|file| file.any().unwrap_or(true));
+            // Of a file that is listed twice, macOS marks only one entry.
+            let ready = || watched.iter().filter(|entry| entry.any().unwrap_or(true));
+            return files.map(|file| ready().any(|entry| entry.as_fd().as_raw_fd() == file.as_raw_fd()));
         }
     }
 }

@@ -21,6 +21,8 @@ use crate::base::{
 /// A child's `PATH`, after its program's own folder. No session's `PATH` reaches a child.
 const USER_PATH: [&str; 2] = ["~/.local/bin", "~/.cargo/bin"];
 const SYSTEM_PATH: &str = "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
+/// One that every system of the kind has.
+const LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
 
 /// The folders that say whose installation this is, so that a hook that runs `tenter` finds the same one.
 const FOLDER_VARIABLES: [&str; 3] = ["HOME", "TENTER_HOME", "TENTER_MODEL_DIR"];
@@ -86,7 +88,7 @@ impl Launch {
         let mut command = Command::new(program);
         command.args(self.hook.words().iter().skip(1).map(|word| self.expand_home(word)));
         command.current_dir(&self.folder).env_clear().envs(&self.folder_variables);
-        command.env("PATH", self.child_path()).env("LANG", "C.UTF-8").env("PYTHONUNBUFFERED", "1");
+        command.env("PATH", self.child_path()).env("LANG", LOCALE).env("PYTHONUNBUFFERED", "1");
         if self.access == Access::Off {
             command.env("TENTER_MEMORY", "off");
         }

@@ -5,7 +5,7 @@ use std::{fs, os::unix::fs::PermissionsExt};
 use serde_json::json;
 
 use super::texts;
-use crate::support::{Sandbox, TENTER, Worker, eventually, feed, stdout_of};
+use crate::support::{Sandbox, TENTER, Worker, stdout_of};
 
 fn log(sandbox: &Sandbox) -> String {
     fs::read_to_string(sandbox.home.join("tenter.log")).unwrap()
@@ -40,6 +40,8 @@ fn an_owner_that_keeps_crashing_is_logged_told_once_and_seldom_started() {
 #[cfg(target_os = "linux")]
 #[test]
 fn memory_works_within_400_mb_of_addresses() {
+    use crate::support::{eventually, feed};
+
     let sandbox = Sandbox::new();
     let limited = |arguments: &[&str], input: &str| {
         let mut shell = sandbox.program("sh");

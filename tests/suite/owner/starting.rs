@@ -1,7 +1,10 @@
 use std::{
     fs,
     io::read_to_string,
-    os::unix::{fs::MetadataExt, net::UnixListener},
+    os::unix::{
+        fs::MetadataExt,
+        net::{UnixListener, UnixStream},
+    },
     process::Stdio,
     thread,
 };
@@ -10,7 +13,7 @@ use nix::sys::signal::Signal;
 use serde_json::json;
 
 use super::{hook_turn, texts};
-use crate::support::{Sandbox, TENTER, eventually, process_state, signal};
+use crate::support::{Sandbox, TENTER, eventually, process_state, signal, stdout_of};
 
 #[test]
 fn fifty_cold_hooks_start_one_owner_which_leaves_when_idle() {
@@ -104,4 +107,15 @@ fn an_owner_whose_home_is_deleted_leaves() {
     let owner = sandbox.owner_pid().unwrap();
     fs::rename(&sandbox.home, sandbox.root.join("trash")).unwrap();
     eventually("it leaves", || matches!(process_state(owner), None | Some('Z')));
+}
+
+#[test]
+fn more_sessions_are_served_than_a_low_limit_on_open_files_would_allow() {
+    let sandbox = Sandbox::new();
+    stdout_of(
+        sandbox.program("sh").args(["-c", "ulimit -Sn 64; \"$0\" remember kept", TENTER]).output().unwrap(),
+    );
+    let connect = |_| UnixStream::connect(sandbox.home.join("owner.sock")).unwrap();
+    let _sessions: Vec<_> = (0..100).map(connect).collect();
+    assert_eq!(texts(&sandbox), ["kept"]);
 }
