@@ -18,7 +18,7 @@ use crate::{
         logging::contain_panic,
     },
     memory::{Service, backend::embedded},
-    protocol::{Answer, Author, Code, Operation, Refusal, Request, Scope, Stats},
+    protocol::{Answer, Author, Code, Operation, Refusal, Request, Scope, Stats, Step},
     runtime::spool::Spool,
 };
 
@@ -48,7 +48,7 @@ pub(super) struct Store {
     spool: Mutex<Spool>,
     /// With the time at which the store was last tried.
     fault: Mutex<Option<(Refusal, Instant)>>,
-    /// Until when events wait, while the store is being created.
+    /// Until when events wait, while the store is being created and has nothing to recall.
     creating: Mutex<Option<Instant>>,
     created: Condvar,
 }
@@ -69,8 +69,7 @@ impl Store {
     }
 
     pub fn handle(&self, request: Request) -> Answer {
-        if matches!(request.operation, Operation::Observe(_)) && !self.wait_for_creation() {
-            // A new store has nothing to recall, so the sender loses nothing by spooling its step and going on.
+        if self.should_spool_for_now(&request) {
             return Err(Refusal::new(Code::Unavailable, "the store is being created"));
         }
         // A person may have just mended the cause of a fault.
@@ -125,13 +124,22 @@ impl Store {
         }
     }
 
-    /// False if the store is still being created.
-    fn wait_for_creation(&self) -> bool {
+    /// A store that is slow to be created has nothing to recall, so a hook loses nothing by spooling its step and
+    /// going on. A gateway's client waits, since only its own next request would deliver its spool.
+    fn should_spool_for_now(&self, request: &Request) -> bool {
+        let (Operation::Observe(observation), None) = (&request.operation, &request.scope.bearer) else {
+            return false;
+        };
         let mut creating = self.creating.lock();
         if let Some(until) = *creating {
             self.created.wait_until(&mut creating, until);
         }
-        creating.is_none()
+        let is_slow = creating.is_some();
+        if matches!(observation.step, Step::Answer { .. }) {
+            // From now on there is a turn to recall, which is worth the wait.
+            *creating = None;
+        }
+        is_slow
     }
 
     /// Opens the store the first time, and again after a fault: `at_once`, or when that has stood for a while.
