@@ -1,13 +1,13 @@
 //! Which memories a graph is about. It takes a few dozen reads at most, however large the project is.
 
-use std::collections::HashSet;
+use std::{cmp::Reverse, collections::HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     memory::{
         Label, Sight,
-        backend::{Filter, Result, Transaction},
+        backend::{Filter, Listing, Result, Transaction},
         view::View,
     },
     protocol::{Memory, MemoryId, MemoryKind, ProjectNumber},
@@ -50,7 +50,7 @@ impl Surveyor<'_> {
     /// The latest turns of a file, if the sight names one. Without it, also the notes that were replaced lately.
     pub fn around_latest_turns(&self) -> Result<Survey> {
         let turns = Filter { sight: self.sight.clone(), kind: Some(MemoryKind::Turn), ..Filter::default() };
-        let mut survey = self.starting_from(self.sample(&self.projects, turns)?);
+        let mut survey = self.starting_from(self.page(&self.projects, turns)?);
         let notes = self.notes_and_rules()?;
         match &self.sight.changed {
             Some(file) => survey.files.push(file.clone()),
@@ -67,21 +67,24 @@ impl Surveyor<'_> {
 
     pub fn around_session(&self, session: &str) -> Result<Survey> {
         let filter = Filter { sight: self.sight.clone(), session: Some(session), ..Filter::default() };
-        self.with_linked(self.starting_from(self.sample(&self.projects, filter)?), self.notes_and_rules()?)
+        self.with_linked(self.starting_from(self.page(&self.projects, filter)?), self.notes_and_rules()?)
     }
 
     /// The memory comes first, and then the other turns that changed its files.
     pub fn around_memory(&self, centre: Stored) -> Result<Survey> {
         let memory = centre.1.clone();
         let files: Vec<_> = memory.changed_files().iter().map(|path| format!("./{path}")).collect();
-        let mut turns = Vec::new();
+        let mut turns = Listing::default();
         for file in files.iter().take(FILES_FOLLOWED) {
             let sight = Sight { changed: Some(file.clone()), ..self.sight.clone() };
             let filter = Filter { sight, kind: Some(MemoryKind::Turn), ..Filter::default() };
-            turns.extend(self.sample(&self.projects, filter)?);
+            let page = self.page(&self.projects, filter)?;
+            turns.memories.extend(page.memories);
+            turns.next = turns.next.or(page.next);
         }
-        turns.sort_by_key(|(_, turn)| std::cmp::Reverse(turn.time));
-        let survey = Survey { files, ..self.starting_from([centre].into_iter().chain(turns).collect()) };
+        turns.memories.sort_by_key(|(_, turn)| Reverse(turn.time));
+        turns.memories.insert(0, centre);
+        let survey = Survey { files, ..self.starting_from(turns) };
 
         // What a note replaced, and the turn of a lesson or a rule, came before it.
         let mut candidates = self.notes_and_rules()?;
@@ -94,11 +97,11 @@ impl Surveyor<'_> {
         self.with_linked(survey, candidates)
     }
 
-    fn starting_from(&self, mut memories: Vec<Stored>) -> Survey {
+    fn starting_from(&self, Listing { mut memories, next }: Listing) -> Survey {
         let mut ids = HashSet::new();
         memories.retain(|(_, memory)| ids.insert(memory.id));
         let counted = memories.split_off(self.limit.min(memories.len()));
-        Survey { shown: memories, more: !counted.is_empty(), counted, files: Vec::new() }
+        Survey { shown: memories, more: !counted.is_empty() || next.is_some(), counted, files: Vec::new() }
     }
 
     /// Adds the lessons, rules and replacements that the survey's memories are linked to.
@@ -143,12 +146,16 @@ impl Surveyor<'_> {
         Ok([latest(MemoryKind::Note)?, latest(MemoryKind::Rule)?].concat())
     }
 
-    /// Newest first, with the replaced ones and without the hidden.
     fn sample(&self, projects: &[ProjectNumber], filter: Filter<'_>) -> Result<Vec<Stored>> {
-        let mut memories =
-            self.records.page(projects, &Filter { withdrawn: true, ..filter }, SAMPLE)?.memories;
-        memories.retain(|(_, memory)| !memory.hidden);
-        Ok(memories)
+        Ok(self.page(projects, filter)?.memories)
+    }
+
+    /// Newest first, with the replaced memories and without the hidden. No filter tells those two apart.
+    fn page(&self, projects: &[ProjectNumber], filter: Filter<'_>) -> Result<Listing> {
+        let mut page = self.records.page(projects, &Filter { withdrawn: true, ..filter.clone() }, SAMPLE)?;
+        page.memories.retain(|(_, memory)| !memory.hidden);
+        let is_all_hidden = page.memories.is_empty() && page.next.is_some();
+        if is_all_hidden { self.records.page(projects, &filter, SAMPLE) } else { Ok(page) }
     }
 
     fn look_up(&self, project: ProjectNumber, id: MemoryId) -> Result<Option<Stored>> {

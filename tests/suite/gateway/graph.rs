@@ -180,7 +180,7 @@ fn it_stays_small_and_leaves_out_what_is_hidden() {
         });
         format!("{turn}\n")
     };
-    fs::write(host.project.join("turns.jsonl"), (1..=150).map(row).collect::<String>()).unwrap();
+    fs::write(host.project.join("turns.jsonl"), (1..=330).map(row).collect::<String>()).unwrap();
     host.run(&["import", "turns.jsonl"]);
     let gateway = Listening::gateway(&host);
     let graph = gateway.http("GET /graph?file=zone.rs&limit=999999", &token(&host, &["--all"]), "").1;
