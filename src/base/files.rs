@@ -10,6 +10,7 @@ use std::{
 
 use nix::fcntl::OFlag;
 use tempfile::NamedTempFile;
+use walkdir::WalkDir;
 
 /// How the name of a file starts while [`replace`] writes it. A killed process leaves such a file behind.
 pub const DRAFT_PREFIX: &str = ".tmp";
@@ -69,6 +70,13 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 /// Like [`read`], for a file that must be UTF-8.
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     String::from_utf8(read(path, limit)?).map_err(|error| unreadable(path, ErrorKind::InvalidData, error))
+}
+
+/// The space that a file or a folder takes.
+pub fn disk_bytes(path: &Path) -> u64 {
+    let files =
+        WalkDir::new(path).into_iter().flatten().filter_map(|entry| entry.path().symlink_metadata().ok());
+    files.map(|file| file.blocks() * 512).sum()
 }
 
 fn unreadable(path: &Path, kind: ErrorKind, cause: impl std::fmt::Display) -> io::Error {

@@ -74,6 +74,29 @@ fn a_session_an_age_or_a_project_is_forgotten_with_its_open_turns() {
 }
 
 #[test]
+fn each_of_many_projects_keeps_finds_and_erases_its_own() {
+    let sandbox = Sandbox::new();
+    let mut open = Open::new(&sandbox);
+    let scope = |number| Scope::of(project(&format!("shop-{number}")), Author::Person);
+    for number in 0..70 {
+        open.scope = scope(number);
+        open.remember(&format!("Lunch is in room {number}."));
+    }
+    let secret = open.remember(SECRET);
+    drop(open);
+
+    let mut open = Open::new(&sandbox);
+    open.scope = scope(69);
+    assert!(open.observe(&prompt("one", QUESTION)).unwrap().contains("Zanzibarware"));
+    assert_eq!(forget(&open, by_id(&secret)), Ok(1));
+    assert_in_no_file(&sandbox);
+    for number in 0..70 {
+        open.scope = scope(number);
+        assert_eq!(open.texts(), [format!("Lunch is in room {number}.")]);
+    }
+}
+
+#[test]
 fn a_purge_that_was_left_undone_is_finished_by_the_next_owner() {
     let sandbox = Sandbox::new();
     let open = Open::new(&sandbox);

@@ -74,7 +74,7 @@ impl Records for Embedded {
 
     fn health(&self) -> Result<Health> {
         let problems = self.store.recent_damage()?.into_iter().chain(self.store.unerased()).collect();
-        Ok(Health { disk_bytes: self.folders.disk_bytes(), problems })
+        Ok(Health { disk_bytes: self.folders.disk_bytes() + self.index.disk_bytes(), problems })
     }
 
     fn tick(&self) {

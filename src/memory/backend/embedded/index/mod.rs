@@ -15,7 +15,7 @@ mod upkeep;
 mod vectors;
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     io,
     path::{Path, PathBuf},
     sync::{
@@ -29,6 +29,7 @@ use parking_lot::{MappedRecursiveRwLockReadGuard, Mutex, RecursiveRwLock, Recurs
 
 use self::{agenda::Agenda, project::ProjectIndex, reading::ProjectReading};
 use crate::{
+    base::files::disk_bytes,
     memory::{
         Sight,
         backend::{Passages, Patience, Progress, Reading, Unembedded, VectorSpace},
@@ -80,6 +81,8 @@ pub struct Index {
     /// The most recently used comes last.
     open: Mutex<Vec<(ProjectNumber, Arc<Slot>)>>,
     agenda: Agenda,
+    /// The size of each project's files, until work on it is reported.
+    sizes: Mutex<BTreeMap<ProjectNumber, u64>>,
     /// Set when the model is named: what earlier processes left undone for it is not on the agenda yet.
     needs_survey: Mutex<bool>,
     embedder: Mutex<Option<Thread>>,
@@ -102,6 +105,7 @@ impl Index {
             space: RwLock::new(ModelChoice::default().space),
             open: Mutex::default(),
             agenda: Agenda::default(),
+            sizes: Mutex::default(),
             needs_survey: Mutex::new(false),
             embedder: Mutex::default(),
             upkeep: Mutex::default(),
@@ -129,6 +133,15 @@ impl Index {
         let erased = self.project(project, &*source).erase(serials);
         self.changed(project);
         erased
+    }
+
+    pub fn disk_bytes(&self) -> u64 {
+        let projects = self.source().and_then(|source| source.projects()).unwrap_or_default();
+        let size = |(project, _): (ProjectNumber, Serial)| {
+            let measure = || disk_bytes(&self.folder.join(project.to_string()));
+            *self.sizes.lock().entry(project).or_insert_with(measure)
+        };
+        projects.into_iter().map(size).sum()
     }
 
     /// Stops the background work. Afterwards nothing holds the source, or writes to the folder.

@@ -42,6 +42,7 @@ impl Index {
 
     /// Notes on the agenda what the project has left to do, and wakes the threads that do it.
     pub(super) fn report(&self, project: &ProjectIndex, changes_done: u64) {
+        self.sizes.lock().remove(&project.number);
         let task = self.agenda.update(project.number, |task| {
             task.changes = task.changes.saturating_sub(changes_done);
             project.describe(task);

@@ -2,6 +2,8 @@
 
 use std::ops::Bound;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     memory::backend::{Shelf, embedded::index::Serial},
     protocol::{MemoryId, ProjectNumber},
@@ -10,8 +12,10 @@ use crate::{
 pub type Key = Vec<u8>;
 pub type KeyRange = (Bound<Key>, Bound<Key>);
 
-/// The serials that share a keyspace. Erasing a memory rewrites its volume, however large the project is.
-pub const VOLUME_SERIALS: Serial = 1 << 14;
+/// Erasing a memory rewrites its volume, so a volume holds only this many serials of each project.
+const VOLUME_SERIALS: Serial = 1 << 14;
+/// This many projects begin in the same volume.
+const VOLUME_PROJECTS: ProjectNumber = 32;
 
 /// Where a memory is stored.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +23,10 @@ pub struct Address {
     pub project: ProjectNumber,
     pub serial: Serial,
 }
+
+/// The volume in which a project's memories begin. In format 1 that is 0 for all.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct FirstVolume(u64);
 
 /// A keyspace. Batches are applied in this order, so that an index never points at nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +42,7 @@ pub enum Space {
 #[derive(Debug, Clone, Copy)]
 #[repr(u8)]
 pub enum Table {
-    /// Address: the memory.
+    /// Address, with the serial counted from the start of volume 0: the memory.
     Memory = b'm',
     /// The number of the last commit.
     Commit = b'c',
@@ -84,6 +92,24 @@ impl Table {
 
     pub fn holds(self, key: &[u8]) -> bool {
         key.first() == Some(&(self as u8))
+    }
+}
+
+impl FirstVolume {
+    pub fn of_new(project: ProjectNumber) -> Self {
+        Self((project / VOLUME_PROJECTS).into())
+    }
+
+    pub fn memory_key(self, Address { project, serial }: Address) -> Key {
+        Table::Memory.at(Address { project, serial: self.0 * VOLUME_SERIALS + serial })
+    }
+
+    pub fn serial_of(self, memory_key: &[u8]) -> Serial {
+        address(memory_key).serial - self.0 * VOLUME_SERIALS
+    }
+
+    pub fn volumes(self, first: Serial, last: Serial) -> impl Iterator<Item = Space> {
+        (self.0 + first / VOLUME_SERIALS..=self.0 + last / VOLUME_SERIALS).map(Space::Volume)
     }
 }
 

@@ -27,6 +27,7 @@ use serde::{Deserialize, Serialize};
 use self::{
     engine::Engine,
     error::{Error, Result},
+    keys::FirstVolume,
     mark::Mark,
 };
 pub use self::{open::Folders, transaction::Batch};
@@ -64,8 +65,10 @@ struct Catalog {
     withdrawn: BTreeMap<ProjectNumber, Arc<BTreeSet<Serial>>>,
 }
 
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct Counts {
+    #[serde(default)]
+    first_volume: FirstVolume,
     last_serial: Serial,
     memories: u64,
 }
@@ -113,6 +116,11 @@ impl Store {
     }
 
     fn counts(&self, project: ProjectNumber) -> Counts {
-        self.catalog.read().counts.get(&project).copied().unwrap_or_default()
+        let new = Counts { first_volume: FirstVolume::of_new(project), last_serial: 0, memories: 0 };
+        self.catalog.read().counts.get(&project).copied().unwrap_or(new)
+    }
+
+    fn memory_key(&self, address: keys::Address) -> keys::Key {
+        self.counts(address.project).first_volume.memory_key(address)
     }
 }

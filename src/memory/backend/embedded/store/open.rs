@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, ErrorKind},
-    os::unix::fs::{FileExt, MetadataExt},
+    os::unix::fs::FileExt,
     panic,
     path::{Path, PathBuf},
     sync::{Arc, atomic::Ordering::Relaxed},
@@ -11,12 +11,11 @@ use std::{
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use walkdir::WalkDir;
 
 use super::{
     Batch, Catalog, Error, ProjectRecord, Result, Store,
     engine::{Engine, JOURNAL},
-    keys::{self, Space, Table, VOLUME_SERIALS},
+    keys::{self, Space, Table},
     mark::Mark,
     record,
     salvage::{self, Loss},
@@ -54,12 +53,10 @@ impl Folders {
         copies
     }
 
+    /// Without the caches, which know their own size.
     pub fn disk_bytes(&self) -> u64 {
-        let files = WalkDir::new(&self.0)
-            .into_iter()
-            .flatten()
-            .filter_map(|entry| entry.path().symlink_metadata().ok());
-        files.map(|file| file.blocks() * 512).sum()
+        let entries = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
+        entries.filter(|path| *path != self.search()).map(|path| files::disk_bytes(&path)).sum()
     }
 
     pub fn store(&self) -> PathBuf {
@@ -188,10 +185,10 @@ fn check_complete(store: &Store, mark: Mark, cut: &[u8]) -> Result<()> {
     if commit < mark.commit || record::find_all(cut).any(|(_, record)| record.commit > commit + 1) {
         return Err(Error::Damaged("part of its journal is missing".into()));
     }
-    let last_serial =
-        store.catalog.read().counts.values().map(|counts| counts.last_serial).max().unwrap_or(0);
-    let mut spaces = (0..=last_serial / VOLUME_SERIALS).map(Space::Volume).chain([Space::Index, Space::Live]);
-    if !spaces.all(|space| store.engine.has(space)) {
+    let catalog = store.catalog.read();
+    let filled = catalog.counts.values().filter(|counts| counts.last_serial > 0);
+    let volumes = filled.flat_map(|counts| counts.first_volume.volumes(1, counts.last_serial));
+    if !volumes.chain([Space::Volume(0), Space::Index, Space::Live]).all(|space| store.engine.has(space)) {
         return Err(Error::Damaged("one of its folders is missing".into()));
     }
     Ok(())

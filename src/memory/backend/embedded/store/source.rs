@@ -2,11 +2,7 @@
 
 use std::{collections::BTreeSet, io, ops::Bound, sync::Arc};
 
-use super::{
-    Batch, Store,
-    keys::{self, Address, Space, Table, VOLUME_SERIALS},
-    timeline,
-};
+use super::{Batch, Counts, Store, keys::Address, timeline};
 use crate::{
     memory::backend::embedded::index::{Serial, Source},
     protocol::{Memory, ProjectNumber},
@@ -27,19 +23,20 @@ impl Source for Store {
         serial: Serial,
         limit: usize,
     ) -> io::Result<Vec<(Serial, Memory)>> {
-        let last = self.last_serial(project);
+        let Counts { first_volume, last_serial: last, .. } = self.counts(project);
         if serial >= last {
             return Ok(Vec::new());
         }
         let reader = Batch::new(self, false);
-        let bound = |serial| Bound::Included(Table::Memory.at(Address { project, serial }));
-        (serial / VOLUME_SERIALS..=last / VOLUME_SERIALS)
-            .flat_map(|volume| self.engine.range(Space::Volume(volume), (bound(serial + 1), bound(last))))
+        let bound = |serial| Bound::Included(first_volume.memory_key(Address { project, serial }));
+        first_volume
+            .volumes(serial, last)
+            .flat_map(|volume| self.engine.range(volume, (bound(serial + 1), bound(last))))
             .take(limit)
             .map(|pair| {
                 let (key, value) = pair?;
                 let memory = reader.decode_memory(project, &value).map_err(io::Error::other)?;
-                Ok((keys::address(&key).serial, memory))
+                Ok((first_volume.serial_of(&key), memory))
             })
             .collect()
     }

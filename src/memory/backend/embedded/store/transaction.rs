@@ -93,7 +93,7 @@ impl<'a> Batch<'a> {
 
     /// With the size of its JSON.
     pub(super) fn memory_at(&self, address: Address) -> Result<Option<(Memory, usize)>> {
-        let value = self.value(Table::Memory.at(address))?;
+        let value = self.value(self.store.memory_key(address))?;
         value.map(|value| Ok((self.decode_memory(address.project, &value)?, value.len()))).transpose()
     }
 
@@ -161,7 +161,7 @@ impl<'a> Batch<'a> {
 
     fn put_memory(&mut self, address: Address, memory: &Memory) -> Result<()> {
         self.list(address, memory);
-        self.put_record(Table::Memory.at(address), memory)
+        self.put_record(self.store.memory_key(address), memory)
     }
 
     fn list(&mut self, address: Address, memory: &Memory) {
@@ -171,7 +171,7 @@ impl<'a> Batch<'a> {
     /// Deletes a memory and all that is derived from it.
     fn take_out(&mut self, address: Address, memory: &Memory) {
         index_entries(address, memory).into_iter().for_each(|(key, _)| self.write(key, None));
-        self.write(Table::Memory.at(address), None);
+        self.write(self.store.memory_key(address), None);
     }
 
     fn locate(&self, project: ProjectNumber, id: MemoryId) -> Result<Option<(Address, Memory)>> {

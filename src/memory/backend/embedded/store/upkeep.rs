@@ -67,7 +67,7 @@ impl Store {
             crash::step("purge: indexes erased");
         }
         self.empty_journal()?;
-        let volumes = removed.iter().map(|&address| Space::of(&Table::Memory.at(address)));
+        let volumes = removed.iter().map(|&address| Space::of(&self.memory_key(address)));
         for space in [Space::Live].into_iter().chain(volumes.collect::<BTreeSet<_>>()) {
             self.engine.rewrite(space)?;
             crash::step("purge: tables rewritten");
