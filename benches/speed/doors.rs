@@ -3,7 +3,6 @@
 use std::{
     io::{BufRead, BufReader, Write},
     os::unix::net::UnixStream,
-    process::Stdio,
     thread,
     time::Duration,
 };
@@ -15,8 +14,9 @@ use crate::{
     corpus, hooks,
     measure::{self, Samples, median, time},
     report::{Report, python, readable},
+    servers::{Gateway, Mcp},
     store,
-    support::{Sandbox, Worker},
+    support::Sandbox,
 };
 
 const RUNS: usize = 201;
@@ -56,25 +56,7 @@ fn socket(report: &Report, sandbox: &Sandbox) {
 }
 
 fn mcp(report: &Report, sandbox: &Sandbox) {
-    let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "0"}});
-    let start = || {
-        let mut server = Worker::spawn(&mut sandbox.command(&["mcp"]));
-        server.request(json!({"jsonrpc": "2.0", "method": "initialize", "params": client}));
-        server
-    };
-    report.timing("MCP: spawn and `initialize`", median(21, |_| time(start)), "");
-    let mut server = start();
-    server.write(b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n");
-    let elapsed = median(RUNS, |run| {
-        let params = json!({"name": "recall", "arguments": {"query": corpus::prompt(run)}});
-        time(|| {
-            assert!(
-                server.request(json!({"jsonrpc": "2.0", "method": "tools/call", "params": params}))["result"]
-                    .is_object()
-            )
-        })
-    });
-    report.timing("MCP: `recall`", elapsed, "");
+    report.timing("MCP: spawn and `initialize`", median(21, |_| time(|| Mcp::start(sandbox))), "");
 }
 
 fn supervisor(report: &Report, sandbox: &Sandbox) {
@@ -89,14 +71,10 @@ fn supervisor(report: &Report, sandbox: &Sandbox) {
 }
 
 fn gateway(report: &Report, sandbox: &Sandbox) {
-    let mut server =
-        sandbox.command(&["serve", "--http", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap();
-    let greeting = BufReader::new(server.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-    let url = greeting.split_whitespace().find(|word| word.starts_with("http://")).unwrap();
-    let (token, client) = (sandbox.run(&["token", "--me"]), Sandbox::new());
+    let (gateway, client) = (Gateway::start(sandbox), Sandbox::new());
     let remote_prompt = |session: &str, run| {
         let mut hook = client.command(&["hook"]);
-        hook.env("TENTER_URL", url).env("TENTER_TOKEN", token.trim());
+        hook.env("TENTER_URL", &gateway.url).env("TENTER_TOKEN", &gateway.token);
         let (elapsed, reply) =
             measure::process(&mut hook, &client.session(session).prompt(&corpus::prompt(run)));
         (elapsed, reply.contains("context"))
@@ -115,15 +93,7 @@ fn gateway(report: &Report, sandbox: &Sandbox) {
         "< 2 ms",
     );
 
-    let agent = ureq::Agent::new_with_config(ureq::Agent::config_builder().proxy(None).build());
-    let search = |run| {
-        let request = agent.get(format!("{url}/search")).query("q", corpus::prompt(run));
-        request
-            .header("Authorization", format!("Bearer {}", token.trim()))
-            .call()?
-            .body_mut()
-            .read_to_string()
-    };
+    let search = |run| gateway.get("/search", &[("q", &corpus::prompt(run))]);
     let (elapsed, errors) = measure::timed(|| {
         thread::scope(|scope| {
             let clients =
@@ -135,9 +105,7 @@ fn gateway(report: &Report, sandbox: &Sandbox) {
     report.row(&[&format!("gateway: {CLIENTS} clients at once, 50 searches each"), &outcome, "no error"]);
 
     let write_and_search = |number| {
-        let note = json!({"text": corpus::memory(100_000 + number)}).to_string();
-        let request = agent.post(format!("{url}/memory"));
-        request.header("Authorization", format!("Bearer {}", token.trim())).send(note).unwrap();
+        gateway.remember(&corpus::memory(100_000 + number));
         measure::timed(|| search(number).unwrap()).0
     };
     let searches = thread::scope(|scope| {
@@ -150,8 +118,6 @@ fn gateway(report: &Report, sandbox: &Sandbox) {
         searches.median(),
         "",
     );
-    server.kill().unwrap();
-    server.wait().unwrap();
 }
 
 fn hosted_hook(report: &Report, sandbox: &Sandbox) {

@@ -10,10 +10,12 @@ mod growth;
 mod history;
 mod hooks;
 mod index;
+mod lookups;
 mod measure;
 mod peers;
 mod prompts;
 mod report;
+mod servers;
 mod soak;
 mod store;
 #[path = "../../tests/suite/support/mod.rs"]

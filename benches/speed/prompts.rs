@@ -7,6 +7,7 @@ use serde_json::json;
 use crate::{
     history::History,
     hooks::hook,
+    lookups,
     measure::{self, Samples},
     report::Report,
     store,
@@ -44,6 +45,7 @@ pub fn run(report: &mut Report) {
         }
         let resident = measure::resident_megabytes(sandbox.owner_pid().unwrap());
         println!("\nThe owner then has {resident:.0} MB.");
+        lookups::run(report, &sandbox, &history);
     }
 }
 
