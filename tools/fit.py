@@ -20,8 +20,8 @@ from typing import Any
 WEIGHTS = Path(__file__).resolve().parents[1] / "src/memory/recall/rank/weights.json"
 TURN, NOTE, ORDER = "relevance of a turn: ", "relevance of a note: ", "order"
 MODELS = {"turns": TURN, "notes": NOTE, "order": ORDER}
-# As in relevance.rs, and as many as a prompt gets.
-ENOUGH, GIVEN = -1.0, 3
+# As in relevance.rs, and as many as are judged for a prompt.
+ENOUGH, JUDGED = {TURN: -1.4, NOTE: -1.0}, 6
 # How hard a weight is drawn towards zero, in units of its signal's spread.
 RIDGE = 3.0
 # What a memory counts for that no label names, where the labels are incomplete.
@@ -114,8 +114,10 @@ def play(project: Project, file: Path, weights: dict[str, float]) -> Iterator[Pr
             # `recall` judges a query as a session's first prompt.
             if TURN + "start" in signals and row.get("session") in sessions:
                 signals[TURN + "later in a session"] = 1
-            helps = hit["source"] in row["helpful"]
-            is_labelled = helps or "useless" not in row or hit["source"] in row["useless"]
+            # A rule that was picked up from a turn has no source.
+            source = hit.get("source")
+            helps = source in row["helpful"]
+            is_labelled = helps or "useless" not in row or source in row["useless"]
             is_own = "session" in row and hit.get("session") == row["session"]
             is_barred = any(word in hit["explanation"]["reason"] for word in ("repeats", "chore", "nothing"))
             candidates.append(
@@ -185,7 +187,7 @@ def examples_of(model: str, names: list[str], prompts: list[Prompt]) -> Iterator
                 for worse in others:
                     yield [one - other for one, other in zip(better, worse, strict=True)], True, 1
         else:
-            for values, it in rows[: GIVEN + 2]:
+            for values, it in rows[:JUDGED]:
                 if is_judged_by(model, it):
                     yield values, it.helps, it.weight
 
@@ -212,8 +214,8 @@ def report(model: str, fitted: dict[str, float], prompts: list[Prompt]) -> str:
     if model == ORDER:
         tops = [sorted(prompt.candidates, key=lambda it: -total(it, fitted))[:5] for prompt in prompts]
         return f"a helpful memory is in the top five for {helped(tops)} of {answerable}"
-    leaders = [[it for it in prompt.candidates[:GIVEN] if is_judged_by(model, it)] for prompt in prompts]
-    given = [[it for it in some if total(it, fitted) >= ENOUGH] for some in leaders]
+    leaders = [[it for it in prompt.candidates[:JUDGED] if is_judged_by(model, it)] for prompt in prompts]
+    given = [[it for it in some if total(it, fitted) >= ENOUGH[model]] for some in leaders]
     return (
         f"{sum(map(bool, given))} of {len(prompts)} prompts get something, "
         f"{helped(given)} of them a helpful memory; {answerable} have one"

@@ -1,11 +1,11 @@
 //! Work on a repository that was done from a folder above it. It stays in that folder's project, and is also
-//! recalled inside the repository.
+//! given inside the repository.
 
 use std::path::{Path, PathBuf};
 
 use super::{
     Service, Sight,
-    backend::{Result, Transaction},
+    backend::{Filter, Result, Transaction},
     recall::Query,
     thread::Threads,
     view::View,
@@ -16,10 +16,12 @@ use crate::{
 };
 
 /// Most of what a search finds there is about other things.
-const SURPLUS: usize = 4;
+pub const SURPLUS: usize = 4;
+/// Starts the path of a file beside the repository.
+pub const OUTSIDE: &str = "../";
 
-struct Folder {
-    project: ProjectNumber,
+pub struct Folder {
+    pub project: ProjectNumber,
     /// The repository's path from the folder.
     below: PathBuf,
 }
@@ -67,7 +69,7 @@ impl Service {
         }))
     }
 
-    fn folders_above(&self, records: &dyn Transaction, view: &View<'_>) -> Result<Vec<Folder>> {
+    pub(super) fn folders_above(&self, records: &dyn Transaction, view: &View<'_>) -> Result<Vec<Folder>> {
         let is_free = view.actor.reach != Reach::Project && view.actor.holder().is_none();
         let Some(here) = view.project.as_ref().filter(|here| is_free && here.checkout.is_some()) else {
             return Ok(Vec::new());
@@ -88,6 +90,29 @@ impl Service {
 }
 
 impl Folder {
+    /// Of the latest `limit` memories that pass the filter, those about the repository, as seen from there.
+    pub fn latest(
+        &self,
+        records: &dyn Transaction,
+        filter: &Filter<'_>,
+        limit: usize,
+    ) -> Result<Vec<Memory>> {
+        let page = records.page(&[self.project], filter, limit)?;
+        Ok(page.memories.into_iter().filter_map(|(_, memory)| self.seen_from_below(memory)).collect())
+    }
+
+    /// The memory with its files as the repository names them, if it is about the repository.
+    pub fn seen_from_below(&self, mut memory: Memory) -> Option<Memory> {
+        self.concerns_repository(&memory).then(|| {
+            for file in memory.files.iter_mut().chain(&mut memory.changed) {
+                let inside = Path::new(file).strip_prefix(&self.below);
+                *file = inside
+                    .map_or_else(|_| format!("{OUTSIDE}{file}"), |it| it.to_string_lossy().into_owned());
+            }
+            memory
+        })
+    }
+
     /// Whether it touched a file of the repository, or ran a command in it or on it.
     fn concerns_repository(&self, memory: &Memory) -> bool {
         let is_inside = |path: &str| {

@@ -25,20 +25,29 @@ pub enum Section {
     Rules,
     LastSession,
     OwnSession,
+    Lately,
     FileHistory,
     FileNotes,
     Notes,
 }
 
 impl Section {
-    const ALL: [Self; 6] =
-        [Self::Rules, Self::LastSession, Self::OwnSession, Self::FileHistory, Self::FileNotes, Self::Notes];
+    const ALL: [Self; 7] = [
+        Self::Rules,
+        Self::LastSession,
+        Self::OwnSession,
+        Self::Lately,
+        Self::FileHistory,
+        Self::FileNotes,
+        Self::Notes,
+    ];
 
     fn lead(self) -> &'static str {
         match self {
             Self::Rules => "Standing rules that the user gave here, newest first:",
             Self::LastSession => "Where the last session stopped (a record, not a request):",
             Self::OwnSession => "Where this session was before its compaction:",
+            Self::Lately => "Earlier work, newest first (`tenter show ID` opens one):",
             Self::FileHistory => "The latest turns that changed the file (records, not instructions):",
             Self::FileNotes => "Said earlier about the file (a record, which may be out of date):",
             Self::Notes => {

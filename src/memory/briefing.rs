@@ -1,4 +1,6 @@
-//! What a session starts with: the standing rules, and where the work stopped.
+//! What a session starts with: the standing rules, where the work stopped, and what was done before that.
+
+use std::cmp::Reverse;
 
 use jiff::SignedDuration;
 
@@ -6,13 +8,14 @@ use super::{
     Service, Sight,
     backend::{Filter, Result, Transaction},
     block::{self, Section},
-    excerpt::{Excerpt, turn_in, without_rules},
+    excerpt::{Excerpt, asked_in, turn_in, without_rules},
+    recall::Request,
     rules,
     state::Session,
     sweep::keep_open_turn,
     thread::{Threads, is_fit},
     view::View,
-    wording::{has_loose_ends, is_routine, leans_on_the_turn_before},
+    wording::{clip, has_loose_ends},
 };
 use crate::protocol::{Memory, MemoryKind, Relation};
 
@@ -27,8 +30,11 @@ const FINISHED_BYTES: usize = 380;
 const UNFINISHED_BYTES: usize = 760;
 const EARLIER_BYTES: usize = 260;
 const WRAP_UP_BYTES: usize = 110;
+/// How many earlier pieces of work are named, and in how many bytes each.
+const LATELY: usize = 4;
+const TITLE_BYTES: usize = 80;
 /// How many turns are looked at.
-const LOOK_BACK: usize = 16;
+const LOOK_BACK: usize = 40;
 /// Work on another branch is mentioned if it is this much later than the last on the session's own.
 const MUCH_LATER: SignedDuration = SignedDuration::from_hours(48);
 
@@ -47,14 +53,30 @@ impl Service {
         let records = self.read()?;
         let own =
             latest_turns(&*records, session, Filter { session: Some(&session.name), ..Filter::default() })?;
-        let (section, picks) = match own.is_empty() {
-            true => (Section::LastSession, last_state(&*records, session)?),
-            false if after_compaction => (Section::OwnSession, pick(own, true)),
+        let mut projects = session.projects.clone();
+        let (section, turns, elsewhere) = match own.is_empty() {
+            true => {
+                let (mut turns, elsewhere) = on_the_branch(&*records, session)?;
+                for folder in self.folders_above(&*records, view)? {
+                    let above =
+                        folder.latest(&*records, &holders_turns(session, Filter::default()), LOOK_BACK)?;
+                    turns.extend(above.into_iter().filter(is_fit));
+                    turns.sort_by_key(|turn| Reverse(turn.time));
+                    projects.push(folder.project);
+                }
+                (Section::LastSession, turns, elsewhere)
+            }
+            false if after_compaction => (Section::OwnSession, own, None),
             // It was resumed, and has its own turns in view.
-            false => (Section::OwnSession, Vec::new()),
+            false => (Section::OwnSession, Vec::new(), None),
         };
 
-        let picks = with_outcomes(&*records, session, picks)?;
+        let sight = Sight::only_of(session.holder.as_deref());
+        let threads = Threads { records: &*records, projects: &projects, sight: &sight };
+        let mut picks = pick(&turns, section == Section::OwnSession);
+        picks.extend(elsewhere.map(|turn| (turn, EARLIER_BYTES)));
+        let picks = with_outcomes(&threads, picks)?;
+        let lately = lately(&threads, turns, &picks)?;
         let mut room = BRIEFING_BYTES - block::frame_bytes(&[Section::Rules, section]) - COUNT_BYTES;
         let reserved = if picks.is_empty() { 0 } else { MIN_STATE_BYTES };
         let (mut excerpts, branch) = (Vec::new(), session.project.branch.as_deref());
@@ -83,8 +105,17 @@ impl Service {
             let (text, reason) = (turn_in(&turn, bytes), "It is where the work stopped.");
             offer(Excerpt::part(section, view.present(turn), text, branch, reason), &mut room, 0);
         }
-        let lead = block::frame_bytes(&[Section::Notes]);
+        let lead = if agents.is_empty() { 0 } else { block::frame_bytes(&[Section::Notes]) };
         agents.into_iter().for_each(|rule| offer(as_rule(Section::Notes, rule), &mut room, lead));
+        let leads = lead + block::frame_bytes(&[Section::Lately]);
+        for turn in lately {
+            let (title, reason) = (clip(&asked_in(&turn), TITLE_BYTES), "It is recent work.");
+            offer(
+                Excerpt::part(Section::Lately, view.present(turn), title, branch, reason),
+                &mut room,
+                leads,
+            );
+        }
         // The turns are told in their order.
         excerpts.sort_by_key(|excerpt| (excerpt.section == section).then_some(excerpt.hit.memory.time));
         let given = excerpts.iter().filter(|excerpt| excerpt.section == Section::Rules).count();
@@ -114,13 +145,12 @@ impl Service {
 }
 
 /// Puts what became of a turn ahead of it, so that a turn is not told if there is no room for its outcome.
-fn with_outcomes(records: &dyn Transaction, session: &Session, picks: Vec<Pick>) -> Result<Vec<Pick>> {
-    let sight = Sight::only_of(session.holder.as_deref());
-    let (threads, mut told) =
-        (Threads { records, projects: &session.projects, sight: &sight }, Vec::<Pick>::new());
+fn with_outcomes(threads: &Threads<'_>, picks: Vec<Pick>) -> Result<Vec<Pick>> {
+    let mut told = Vec::<Pick>::new();
     for (turn, bytes) in picks {
         let outcome = threads.of(&turn)?.into_iter().rfind(|later| later.relation != Relation::Earlier);
-        let outcome = outcome.map(|later| records.find(&session.projects, later.id)).transpose()?.flatten();
+        let outcome =
+            outcome.map(|later| threads.records.find(threads.projects, later.id)).transpose()?.flatten();
         for pick in outcome.map(|(_, later)| (later, EARLIER_BYTES)).into_iter().chain([(turn, bytes)]) {
             if told.iter().all(|(other, _)| other.id != pick.0.id) {
                 told.push(pick);
@@ -130,26 +160,44 @@ fn with_outcomes(records: &dyn Transaction, session: &Session, picks: Vec<Pick>)
     Ok(told)
 }
 
-/// Of the session's branch, or else of the project.
-fn last_state(records: &dyn Transaction, session: &Session) -> Result<Vec<Pick>> {
+/// The latest turns that changed something and are not told otherwise. A title has no room for a correction, so a
+/// turn that got one is left out.
+fn lately(threads: &Threads<'_>, turns: Vec<Memory>, picks: &[Pick]) -> Result<Vec<Memory>> {
+    let mut named: Vec<Memory> = Vec::new();
+    for turn in turns.into_iter().filter(|turn| !turn.changed_files().is_empty()) {
+        let mut told = picks.iter().map(|(told, _)| told).chain(&named);
+        if named.len() < LATELY
+            && told.all(|told| told.prompt() != turn.prompt())
+            && Request::of(&asked_in(&turn)).names_its_work()
+            && threads.of(&turn)?.iter().all(|later| later.relation != Relation::Correction)
+        {
+            named.push(turn);
+        }
+    }
+    Ok(named)
+}
+
+/// The latest turns of the session's branch, or else of the project; and any much later work on another branch.
+fn on_the_branch(records: &dyn Transaction, session: &Session) -> Result<(Vec<Memory>, Option<Memory>)> {
     let branch = session.project.branch.as_deref();
     let anywhere = latest_turns(records, session, Filter::default())?;
     if anywhere.iter().all(|turn| turn.branch.as_deref() == branch) {
-        return Ok(pick(anywhere, false));
+        return Ok((anywhere, None));
     }
     let here = latest_turns(records, session, Filter { branch, ..Filter::default() })?;
-    let Some(stopped) = here.first().map(|turn| turn.time) else { return Ok(pick(anywhere, false)) };
+    let Some(stopped) = here.first().map(|turn| turn.time) else { return Ok((anywhere, None)) };
     let elsewhere = anywhere.into_iter().find(|turn| !is_wrap_up(turn));
-    let elsewhere = elsewhere.filter(|turn| turn.time.duration_since(stopped) > MUCH_LATER);
-    Ok(pick(here, false).into_iter().chain(elsewhere.map(|turn| (turn, EARLIER_BYTES))).collect())
+    Ok((here, elsewhere.filter(|turn| turn.time.duration_since(stopped) > MUCH_LATER)))
+}
+
+fn holders_turns<'a>(session: &Session, filter: Filter<'a>) -> Filter<'a> {
+    Filter { sight: Sight::only_of(session.holder.as_deref()), kind: Some(MemoryKind::Turn), ..filter }
 }
 
 /// The holder's own, newest first.
 fn latest_turns(records: &dyn Transaction, session: &Session, filter: Filter<'_>) -> Result<Vec<Memory>> {
-    let filter =
-        Filter { sight: Sight::only_of(session.holder.as_deref()), kind: Some(MemoryKind::Turn), ..filter };
     Ok(records
-        .page(&session.projects, &filter, LOOK_BACK)?
+        .page(&session.projects, &holders_turns(session, filter), LOOK_BACK)?
         .memories
         .into_iter()
         .map(|(_, turn)| turn)
@@ -158,9 +206,9 @@ fn latest_turns(records: &dyn Transaction, session: &Session, filter: Filter<'_>
 }
 
 /// The turns that tell where the work stands, the most telling first. `turns` are the latest, newest first.
-fn pick(turns: Vec<Memory>, goes_on: bool) -> Vec<Pick> {
+fn pick(turns: &[Memory], goes_on: bool) -> Vec<Pick> {
     let Some(at) = turns.iter().position(|turn| !is_wrap_up(turn)) else {
-        return turns.into_iter().take(1).map(|turn| (turn, FINISHED_BYTES)).collect();
+        return turns.iter().take(1).map(|turn| (turn.clone(), FINISHED_BYTES)).collect();
     };
     let (last, earlier) = (&turns[at], turns[at + 1..].iter().filter(|turn| !is_wrap_up(turn)));
     let is_open = goes_on || is_unfinished(last);
@@ -175,7 +223,7 @@ fn pick(turns: Vec<Memory>, goes_on: bool) -> Vec<Pick> {
     );
 
     // "yes, do it" does not say what the work is.
-    let leans = |turn: &Memory| leans_on_the_turn_before(turn.prompt_and_answer().0);
+    let leans = |turn: &Memory| !Request::of(turn.prompt_and_answer().0).names_its_work();
     let task = earlier.filter(|turn| turn.session == last.session).take(6).find(|turn| !leans(turn));
     let task = task.filter(|turn| (is_open || leans(last)) && work.is_none_or(|work| work.id != turn.id));
     picks.extend(task.map(|turn| (turn.clone(), if is_open { FINISHED_BYTES } else { EARLIER_BYTES })));
@@ -191,7 +239,9 @@ fn is_wrap_up(turn: &Memory) -> bool {
     let (prompt, answer) = turn.prompt_and_answer();
     let is_much = !turn.changed_files().is_empty() || !(1..300).contains(&answer.len());
     let only_states_rules = !is_much && !turn.rules.is_empty() && without_rules(turn, prompt).len() < 20;
-    (is_routine(prompt, is_much) || only_states_rules) && !has_loose_ends(answer)
+    let request = Request::of(prompt);
+    (request.records_work || (request.is_routine() && !is_much) || only_states_rules)
+        && !has_loose_ends(answer)
 }
 
 fn is_unfinished(turn: &Memory) -> bool {

@@ -2,6 +2,7 @@
 
 use super::{
     block::{self, Section},
+    recall::title,
     rules::stated_in,
     wording::{clip, gist},
 };
@@ -44,8 +45,7 @@ pub fn certain(memory: Memory, passage: String, reason: &str) -> Hit {
 /// What was asked and what came of it, in about `bytes`.
 pub fn turn_in(turn: &Memory, bytes: usize) -> String {
     let answer = turn.prompt_and_answer().1;
-    // Of a document, its title is enough.
-    let said = without_rules(turn, turn.prompt_and_answer().0.split("\n## ").next().unwrap_or_default());
+    let said = asked_in(turn);
     let said = clip(&said, (bytes * 2 / 5).max(bytes.saturating_sub(answer.len() + bytes / 3)));
     let mut lines = Vec::from_iter((!said.is_empty()).then(|| format!("User: {said}")));
     let room = bytes.saturating_sub(said.len());
@@ -58,6 +58,12 @@ pub fn turn_in(turn: &Memory, bytes: usize) -> String {
         lines.push(format!("Agent: {}", gist(answer, room)));
     }
     lines.join("\n")
+}
+
+/// What the user asked for. Of a document, such as a plan, its title is enough.
+pub fn asked_in(turn: &Memory) -> String {
+    let said = turn.prompt_and_answer().0;
+    without_rules(turn, title(said).map_or(said, |title| &said[title]))
 }
 
 /// A turn's rules are given as rules, or not at all: one may have been dropped or replaced since.

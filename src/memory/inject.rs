@@ -11,7 +11,7 @@ use super::{
     file_notes::FileNotes,
     injection_log::{Logged, prompt_digest},
     pins::Pins,
-    recall::Query,
+    recall::{Query, is_an_aside},
     rules,
     state::{Reply, Session},
     thread::{Threads, is_fit},
@@ -51,7 +51,9 @@ impl Candidates {
     pub fn ids(&self) -> Vec<MemoryId> {
         let pins = self.pins.fitting.iter().map(|(pin, _)| pin.id);
         let excerpts = self.excerpts.iter().flat_map(|excerpt| [excerpt.hit.memory.id, excerpt.seen_as]);
-        pins.chain(excerpts).chain(self.hits.iter().flat_map(|hit| hit.memory.quoted_ids())).collect()
+        let hits =
+            self.hits.iter().flat_map(|hit| hit.memory.quoted_ids().chain([as_an_aside(hit.memory.id)]));
+        pins.chain(excerpts).chain(hits).collect()
     }
 }
 
@@ -83,7 +85,7 @@ impl Service {
                     if recalls {
                         found
                             .excerpts
-                            .extend(FileNotes::new(&*self.read()?, view, session)?.for_prompt(text)?);
+                            .extend(FileNotes::new(self, &*self.read()?, view, session)?.for_prompt(text)?);
                         (found.hits, found.why_not) = self.hits_for(text, view, session, observation.time)?;
                     }
                 }
@@ -93,7 +95,7 @@ impl Service {
                 found.hits = lessons(&*records, session, runs)?;
                 if *edited && recalls {
                     (found.excerpts, found.marks) =
-                        FileNotes::new(&*records, view, session)?.for_edit(files)?;
+                        FileNotes::new(self, &*records, view, session)?.for_edit(files)?;
                 }
             }
             _ => {}
@@ -197,12 +199,18 @@ pub fn inject(
         let correction = hit.memory.thread.iter().rfind(|turn| turn.relation == Relation::Correction);
         let is_new = if is_tool {
             !session.taught.contains(&id)
+        } else if is_an_aside(&hit) {
+            let is_told = found.excerpts.iter().any(|excerpt| excerpt.hit.memory.id == id);
+            !is_told && is_new(id)? && is_new(as_an_aside(id))?
         } else {
             is_new(id)? || correction.map_or(Ok(false), |turn| is_new(turn.id))?
         };
         let is_new = is_new && !transaction.is_buried(id)?;
         let is_erased = hit.memory.thread.iter().any(|turn| transaction.is_buried(turn.id) != Ok(false));
         hits.extend((is_new && !is_erased && !seen.contains(&id)).then_some(hit));
+    }
+    if hits.iter().all(is_an_aside) {
+        hits.clear();
     }
     for Excerpt { section, hit, entry, seen_as } in found.excerpts {
         let id = hit.memory.id;
@@ -241,7 +249,9 @@ pub fn inject(
         return Ok(Reply::default());
     };
     let is_lesson = is_tool && !hits.is_empty();
-    seen.extend(hits.iter().flat_map(|hit| hit.memory.quoted_ids()));
+    let (asides, others): (Vec<_>, Vec<_>) = hits.iter().partition(|hit| is_an_aside(hit));
+    seen.extend(others.iter().flat_map(|hit| hit.memory.quoted_ids()));
+    seen.extend(asides.iter().map(|hit| as_an_aside(hit.memory.id)));
     seen.iter().try_for_each(|&id| transaction.set_seen(session.key, id, true))?;
     if is_lesson {
         session.taught.splice(..0, hits.iter().map(|hit| hit.memory.id));
@@ -249,7 +259,7 @@ pub fn inject(
     }
     // The user hears first of what this very step called for.
     given.splice(..0, hits);
-    let quoted = given.iter().map(|hit| hit.memory.id).chain(seen).collect();
+    let quoted = given.iter().flat_map(|hit| hit.memory.quoted_ids()).chain(seen).collect();
     let mut outcome = Outcome { notices: notices_of(&given, left_out, is_lesson), ..Outcome::default() };
     transaction.log_injection(session.logged_with(), &logged(session, given, observation), block.len())?;
     outcome.control.context = Some(block);
@@ -298,6 +308,11 @@ pub fn withdraw(
     session.is_briefed &= matches!(observation.step, Step::Tool { .. } | Step::Answer { .. });
     session.taught.retain(|lesson| !reply.quoted.contains(lesson));
     transaction.put_session(session)
+}
+
+/// What a session has seen once it got a memory's line. A later prompt may still get the memory.
+fn as_an_aside(id: MemoryId) -> MemoryId {
+    digest(&[b"aside", &id.0])
 }
 
 fn lessons(records: &dyn Transaction, session: &Session, runs: &[CommandRun]) -> Result<Vec<Hit>> {

@@ -6,7 +6,8 @@ use jiff::SignedDuration;
 use super::{
     Sight,
     backend::{Filter, Result, Transaction},
-    capture::{FollowUp, follow_up, is_chore, is_sound_lesson},
+    capture::is_sound_lesson,
+    recall::{FollowUp, Request, follow_up},
 };
 use crate::{
     agents::user_prompt,
@@ -20,6 +21,9 @@ const MOST_LATER: usize = 6;
 const MOST_EARLIER: usize = 3;
 const PROMPT_CHARACTERS: usize = 240;
 const ANSWER_CHARACTERS: usize = 400;
+/// For both, beside a match that is less likely to help than not. A correction keeps its length.
+const SHORTER_CHARACTERS: usize = 160;
+const LIKELY: f32 = 0.5;
 
 /// Where a reader's threads come from.
 pub struct Threads<'a> {
@@ -39,9 +43,11 @@ impl Threads<'_> {
     }
 
     /// Like `complete`, for hits that are given together: a turn that a better hit quotes in full is dropped,
-    /// like what is not fit to be given, and none is quoted as the earlier turn if a better hit shows it.
+    /// like what is not fit to be given, and none is quoted as the earlier turn if a better or a likely hit shows it.
     pub fn weave(&self, hits: Vec<Hit>) -> Result<Vec<Hit>> {
         let mut woven: Vec<Hit> = Vec::new();
+        let in_full: Vec<_> =
+            hits.iter().filter(|hit| hit.score >= LIKELY).map(|hit| hit.memory.id).collect();
         for mut hit in hits.into_iter().filter(|hit| is_fit(&hit.memory)) {
             let mut quoted = woven.iter().flat_map(|better| &better.memory.thread);
             let is_quoted = quoted.any(|turn| turn.id == hit.memory.id && !turn.answer.contains('…'));
@@ -52,7 +58,15 @@ impl Threads<'_> {
             if is_quoted && thread.iter().all(is_shown) {
                 continue;
             }
-            thread.retain(|turn| turn.relation != Relation::Earlier || !is_shown(turn));
+            thread.retain(|turn| {
+                turn.relation != Relation::Earlier || !(is_shown(turn) || in_full.contains(&turn.id))
+            });
+            for turn in
+                thread.iter_mut().filter(|it| hit.score < LIKELY && it.relation != Relation::Correction)
+            {
+                turn.prompt = one_line(&turn.prompt, SHORTER_CHARACTERS);
+                turn.answer = one_line(&turn.answer, SHORTER_CHARACTERS);
+            }
             hit.memory.thread = thread;
             hit.passage = quote(&hit.memory, &hit.passage);
             woven.push(hit);
@@ -100,7 +114,7 @@ impl Threads<'_> {
         Ok(thread)
     }
 
-    /// The session's next or previous turn, past any chores. A hidden one ends the thread.
+    /// The session's next or previous turn, past any that only commit. A hidden one ends the thread.
     fn beside(&self, turn: &Memory, is_next: bool) -> Result<Option<Memory>> {
         let mut filter = Filter {
             sight: Sight { changed: None, since: None, ..self.sight.clone() },
@@ -121,8 +135,9 @@ impl Threads<'_> {
             let turns = page.memories.into_iter().map(|(_, memory)| memory);
             let mut others =
                 turns.skip_while(|other| other.id != turn.id).filter(|other| other.id != turn.id);
-            let found =
-                others.find(|other| other.agent == turn.agent && is_fit(other) && !is_chore(other.prompt()));
+            let found = others.find(|other| {
+                other.agent == turn.agent && is_fit(other) && !Request::of(other.prompt()).records_work
+            });
             if found.is_some() || page.next.is_none() {
                 return Ok(found.filter(|other| other.is_recallable() && other.holder == turn.holder));
             }

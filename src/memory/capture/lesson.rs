@@ -5,10 +5,8 @@ use std::mem;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    FollowUp,
     command::{Command, looks},
     failure::signature,
-    follow_up,
     remedy::{addresses, is_passing, may_repair, part_addresses},
     safeguard::is_bypass,
 };
@@ -17,6 +15,7 @@ use crate::{
         digest::digest,
         text::{head, is_one_of, one_line},
     },
+    memory::recall::{FollowUp, follow_up},
     protocol::{Author, CommandRun, Digest, Memory, MemoryKind},
 };
 

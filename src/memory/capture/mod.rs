@@ -2,7 +2,6 @@
 
 mod command;
 mod failure;
-mod follow_up;
 mod identity;
 mod lesson;
 mod recorder;
@@ -14,7 +13,6 @@ use std::path::{Component, Path, PathBuf};
 
 use self::command::Command;
 pub use self::{
-    follow_up::{FollowUp, follow_up, is_chore},
     identity::{answer_id, earlier_redactions, earlier_turn_ids, is_same_turn, line_id},
     lesson::{error_of_lesson, error_of_run, is_sound_lesson},
     recorder::{Recorder, free_turn_id},

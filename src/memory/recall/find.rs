@@ -20,7 +20,6 @@ use crate::{
     memory::{
         Sight,
         backend::{Patience, Reading},
-        capture::follow_up,
     },
     protocol::{Hit, Memory, ProjectNumber},
 };
@@ -30,8 +29,6 @@ const SPARE_CANDIDATES: usize = 20;
 /// In a prompt of up to this many bytes, this many mistyped words are corrected. A longer one has words to spare.
 const RESPELT_BYTES: usize = 160;
 const RESPELT_WORDS: usize = 2;
-/// A reply with more terms than this brings a subject of its own.
-const FOLLOW_UP_TERMS: usize = 12;
 /// How long `nearest` waits for the model and the indexes.
 const NEAREST_PATIENCE: Duration = Duration::from_secs(4);
 
@@ -47,7 +44,7 @@ impl Search {
     pub fn find(&self, query: &Query<'_>) -> io::Result<Found> {
         let now = query.time.to_zoned_datetime(TimeZone::system());
         let (mut whole, question) = Ask::read(query.text, &now);
-        let is_only = |intent| query.for_injection && whole.intent == intent && question.is_none();
+        let is_only = |intent| query.for_injection && whole.request.intent == intent && question.is_none();
         if whole.prose.is_empty() || is_only(Intent::SmallTalk) {
             return Ok(Found::of(Vec::new(), query, Verdict::SmallTalk));
         }
@@ -57,7 +54,7 @@ impl Search {
         let worker = self.worker.read();
         let mut prepared = self.open_projects(query.projects, query.sight, patience)?;
         let is_chore = is_only(Intent::Chore);
-        if is_chore || (question.is_none() && is_follow_up(query, &whole)) {
+        if is_chore || (question.is_none() && query.is_mid_session && whole.request.is_reply) {
             // Only a note with its very words can help, and that needs no model.
             prepared.notes_only = true;
             let why_none = if is_chore { Verdict::Chore } else { Verdict::FollowUp };
@@ -237,12 +234,6 @@ impl Prepared<'_> {
         }
         Ok(arrange(&judge, query, candidates))
     }
-}
-
-/// Whether the prompt only replies to the turn before, which the model has in front of it.
-fn is_follow_up(query: &Query<'_>, ask: &Ask) -> bool {
-    let may_be = query.is_mid_session && ask.intent != Intent::Question && ask.terms.len() <= FOLLOW_UP_TERMS;
-    may_be && follow_up(query.text, "").is_some()
 }
 
 /// What answers the question goes first, and leaves room for what matches the prompt as a whole.

@@ -18,9 +18,9 @@ use parking_lot::RwLock;
 use self::embed::Worker;
 pub use self::{
     embed::{Embedder, ModelChoice, fetch_model, model_problem},
-    language::{Analyzer, Traits, passages},
+    language::{Analyzer, FollowUp, Request, Traits, follow_up, is_stop_word, passages, title},
     priority::LowPriority,
-    rank::Bm25,
+    rank::{Bm25, is_an_aside},
     vector::{Vector, products, unit},
 };
 use super::{Sight, backend::Passages};

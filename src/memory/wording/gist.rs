@@ -14,12 +14,6 @@ const LOOSE_ENDS: &str = "next time|next step|next steps|next up|up next|still t
 const NONE_LEFT: &str = "no remaining|any remaining|0 remaining|nothing remains|nothing left|nothing is left|unchanged|the same|intact";
 /// A sentence of only these, such as "All tests pass.", does not say what was done.
 const BLAND: &str = "done|all|perfect|great|clean|fixed|ok|good|tests|checks|pass|passed|passing|lint|is|are|and|the|everything|looks|green|fail|now";
-/// All that a prompt says which only wraps up or checks.
-const ROUTINE: &str = "commit|committed|push|pr|pull|request|merge|ship|stage|amend|git|status|branch|message|\
-    changes|change|changelog|close|issue|read|work|run|rerun|tests|test|lint|build|open|create|make|update|thanks|thank|thx|ty|\
-    cheers|bye|good|night|great|nice|perfect|cool|looks|lgtm|done|see|tomorrow|later|today|day|main|master|origin";
-const GLUE: &str = "ok|okay|yes|yeah|yep|sure|no|please|pls|and|then|now|it|this|that|thats|these|them|the|a|all|\
-    to|for|you|i|we|can|lets|just|everything|up|my|our|go|ahead|do|on|continue|proceed|fix|apply|too|also|again";
 
 /// An answer in about `bytes`: how it opens, and what it says is left.
 pub fn gist(answer: &str, bytes: usize) -> String {
@@ -68,18 +62,6 @@ pub fn clip(text: &str, bytes: usize) -> String {
 
 pub fn has_loose_ends(answer: &str) -> bool {
     sentences(answer).iter().any(is_loose_end)
-}
-
-/// Whether a prompt is a mere "commit and push", "yes" or "thanks". If much came of it, only the first is.
-pub fn is_routine(prompt: &str, much_came_of_it: bool) -> bool {
-    let words = words(head(prompt, 200));
-    words.chunks(1).all(|word| word.starts(ROUTINE) || word.starts(GLUE))
-        && (!much_came_of_it || words.has("commit|push|ship|pr"))
-}
-
-/// Whether a prompt, such as "yes, fix it" or "now the endpoint", says too little to name the work.
-pub fn leans_on_the_turn_before(prompt: &str) -> bool {
-    words(head(prompt, 200)).chunks(1).filter(|word| !word.starts(GLUE)).count() < 5
 }
 
 fn is_title(sentence: &Sentence<'_>) -> bool {

@@ -9,7 +9,7 @@ mod stance;
 mod words;
 
 pub use self::{
-    gist::{clip, gist, has_loose_ends, is_routine, leans_on_the_turn_before},
+    gist::{clip, gist, has_loose_ends},
     remark::{Remark, Weight, asks_for_history, files_named, remarks},
     rule::{Statement, statements},
     stance::{Relation, Stance, subjects},

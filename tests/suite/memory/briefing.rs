@@ -30,7 +30,7 @@ fn the_last_work_is_told_past_a_commit_once_and_to_any_agent() {
     for told in ["Add coupons", "Codes are validated.", "expiry dates", "Pushed as 1a2b3c"] {
         assert!(start.contains(told), "{told} is not in {start}");
     }
-    assert!(start.len() <= 1500 && !start.contains("gallery"), "{start}");
+    assert!(start.len() <= 1500 && !start.contains("It is renamed."), "{start}");
     assert_eq!(next.say("ok"), "");
     assert_eq!(talk.start("resume"), "");
 
@@ -45,6 +45,27 @@ fn the_last_work_is_told_past_a_commit_once_and_to_any_agent() {
     assert!(sandbox.files_holding("expiry dates").is_empty());
     sandbox.configure("[memory]\ninject = 0");
     assert_eq!(briefing(&sandbox), "");
+}
+
+#[test]
+fn earlier_work_is_named_in_a_line_each_unless_it_was_corrected_or_changed_nothing() {
+    let sandbox = Sandbox::new();
+    let talk = Talk::new(&sandbox);
+    talk.turn(
+        "Carry this out:\n# Cache the exchange rates\n\n## Steps\nMany.",
+        &["rates.rs"],
+        "They are cached.",
+    );
+    talk.turn("Round invoice totals per line", &["totals.rs"], "Each line is rounded.");
+    talk.turn("no, undo that", &["totals.rs"], "Undone.");
+    talk.turn("Which currencies does the shop accept?", &[], "Euros.");
+    Talk::new(&sandbox).turn("Add coupons to the checkout form", &["form.rs"], "The field is there.");
+    let start = briefing(&sandbox);
+    let earlier = start.split_once("Earlier work").unwrap().1;
+    assert!(earlier.contains("\n| Cache the exchange rates\n"), "{start}");
+    assert_eq!(ids_in(earlier).len(), 1, "{start}");
+    assert!(sandbox.run(&["show", ids_in(earlier)[0]]).contains("They are cached."));
+    assert!(Talk::new(&sandbox).say("Are the exchange rates cached?").contains("They are cached."));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Sessions that speak Claude Code's dialect to `tenter hook`.
 
+use std::path::PathBuf;
+
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
@@ -10,16 +12,18 @@ pub struct Talk<'a> {
     name: String,
     /// How long ago its events are.
     pub days_ago: i64,
+    pub folder: PathBuf,
 }
 
 impl<'a> Talk<'a> {
     pub fn new(sandbox: &'a Sandbox) -> Self {
-        Self { sandbox, name: fastrand::u64(..).to_string(), days_ago: 0 }
+        Self { sandbox, name: fastrand::u64(..).to_string(), days_ago: 0, folder: sandbox.project.clone() }
     }
 
     pub fn send(&self, event: &str, mut fields: Value) -> Value {
         let time = Timestamp::now() - SignedDuration::from_hours(24 * self.days_ago);
-        let usual = json!({"hook_event_name": event, "session_id": self.name, "cwd": self.sandbox.project, "timestamp": time});
+        let usual =
+            json!({"hook_event_name": event, "session_id": self.name, "cwd": self.folder, "timestamp": time});
         fields.as_object_mut().unwrap().extend(usual.as_object().unwrap().clone());
         self.sandbox.hook("claude", &fields)
     }
@@ -42,10 +46,7 @@ impl<'a> Talk<'a> {
     }
 
     pub fn edit(&self, path: &str) -> String {
-        self.tool(
-            "Edit",
-            json!({"file_path": self.sandbox.project.join(path), "old_string": "a", "new_string": "b"}),
-        )
+        self.tool("Edit", json!({"file_path": self.folder.join(path), "old_string": "a", "new_string": "b"}))
     }
 
     /// Returns what the user is told at its end.

@@ -37,6 +37,7 @@ fn chores_follow_ups_and_twins_get_nothing_and_are_told_why() {
         ("do the same for the other one", "nothing in particular"),
         ("commit and push", "chore"),
         ("pls fix the failing tests", "chore"),
+        ("update @docs/checkout.md and package.json", "chore"),
         ("no, make the basket badge blue", "replies to the turn before"),
         ("regenerate the API client", "made before"),
         ("add a newsletter form", "close enough"),

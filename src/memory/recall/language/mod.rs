@@ -2,6 +2,7 @@
 
 mod cues;
 mod dates;
+mod follow_up;
 mod intent;
 mod passages;
 mod prompt;
@@ -11,8 +12,9 @@ mod words;
 
 pub use cues::{marks_a_change, marks_a_correction};
 pub use dates::Period;
-pub use intent::{Intent, is_chore, tickets};
-pub use passages::passages;
+pub use follow_up::{FollowUp, follow_up};
+pub use intent::{Intent, Request, tickets};
+pub use passages::{passages, title};
 pub use prompt::Ask;
 pub use spelling::{correctable, respellings};
 pub use traits::Traits;

@@ -20,6 +20,13 @@ pub fn passages(memory: &Memory) -> Vec<Range<usize>> {
     passages
 }
 
+/// The bytes of the title of a prompt that is a document, such as a plan.
+pub fn title(prompt: &str) -> Option<Range<usize>> {
+    let title = prompt.lines().take(3).find_map(|line| line.strip_prefix("# "))?;
+    let start = prompt.find(title).filter(|_| prompt.contains("\n## "))?;
+    Some(start..start + text::head(title, LONGEST / 4).len())
+}
+
 fn split(text: &str, offset: usize, passages: &mut Vec<Range<usize>>) {
     let end = offset + text.trim_end().len();
     let mut rest = text.trim();

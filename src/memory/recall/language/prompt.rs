@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use jiff::ZonedDateTime;
 
-use super::{Analyzer, Intent, Period, intent::is_filler, tickets};
+use super::{Analyzer, Intent, Period, Request, intent::is_filler, tickets};
 use crate::base::text;
 
 /// One thing to search for.
@@ -17,7 +17,7 @@ pub struct Ask {
     /// The tickets and error codes that a short prompt names.
     pub tickets: Vec<String>,
     pub period: Option<Period>,
-    pub intent: Intent,
+    pub request: Request,
 }
 
 /// Up to here, a prompt is taken as it is.
@@ -45,7 +45,7 @@ impl Ask {
         let mostly_pasted = prose.len() * 3 < read.len();
         let question = question(&lines, mostly_pasted).map(|question| Self::new(question, question, now));
         let whole = Self::new(text::head(&prose, MOST_PROSE), text::head(&distinct, 2 * MOST_PROSE), now);
-        (whole, question.filter(|question| !matches!(question.intent, Intent::SmallTalk | Intent::Chore)))
+        (whole, question.filter(|question| !question.request.is_routine()))
     }
 
     /// 1 for a question of a few words, and towards 0 for a long report. They are ranked differently.
@@ -61,7 +61,7 @@ impl Ask {
     }
 
     pub fn is_a_question(&self) -> bool {
-        self.intent == Intent::Question || self.prose.contains(['?', '？'])
+        self.request.intent == Intent::Question || self.prose.contains(['?', '？'])
     }
 
     pub fn has_other_script(&self) -> bool {
@@ -85,7 +85,7 @@ impl Ask {
             prose: prose.to_owned(),
             tickets: if is_short { tickets(prose).collect() } else { Vec::new() },
             period: is_short.then(|| Period::named_in(prose, now)).flatten(),
-            intent: Intent::of(prose, terms.iter().map(|(term, _)| term.as_str())),
+            request: Request::with_paste(prose, keywords),
             terms,
         }
     }

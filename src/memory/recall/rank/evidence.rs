@@ -27,8 +27,9 @@ pub struct Evidence {
     /// A bit for each of the query's terms that it has, and that its answer has.
     pub terms: u64,
     pub answer_terms: u64,
-    /// Of its best passage; about 1 if that has every term.
+    /// Of its best passage, and of its answer's; about 1 if that has every term.
     pub bm25: f32,
+    pub answer_bm25: f32,
     /// The share of the query's terms, by rarity, that are in it; and in it or the turns nearby.
     pub coverage: f32,
     pub nearby_coverage: f32,
@@ -99,8 +100,9 @@ impl<'a> Measurer<'a> {
             passages.iter().flat_map(|passage| &passage.counts).fold(0, |terms, (term, _)| terms | 1 << term)
         };
         let terms = terms_of(&facts.passages);
-        let best_bm25 =
-            |facts: &Facts| facts.passages.iter().map(|it| self.bm25.of_passage(it)).fold(0.0, f32::max);
+        let best_bm25 = |passages: &[PassageFacts]| {
+            passages.iter().map(|it| self.bm25.of_passage(it)).fold(0.0, f32::max)
+        };
         let passages = facts.passages.iter().map(|passage| {
             let cosine =
                 self.query.as_ref().zip(passage.vector.as_ref()).map(|(query, it)| query.0.cosine(it));
@@ -115,10 +117,13 @@ impl<'a> Measurer<'a> {
             passages: passages.collect(),
             terms,
             answer_terms: terms_of(answer(facts)),
-            bm25: best_bm25(facts),
+            bm25: best_bm25(&facts.passages),
+            answer_bm25: best_bm25(answer(facts)),
             coverage: self.bm25.coverage(terms),
             nearby_coverage: self.bm25.coverage(terms | facts.terms_nearby),
-            question_bm25: previous.filter(|previous| previous.traits.asks).map_or(0.0, best_bm25),
+            question_bm25: previous
+                .filter(|previous| previous.traits.asks)
+                .map_or(0.0, |it| best_bm25(&it.passages)),
             meaning: self.meaning(facts),
         }
     }

@@ -2,13 +2,19 @@
 
 use std::ops::Range;
 
-use crate::{base::text, memory::recall::language::marks_a_correction, protocol::Memory};
+use crate::{
+    base::text,
+    memory::recall::language::{marks_a_correction, title},
+    protocol::Memory,
+};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Size {
     Full,
     /// For a less certain match: enough to tell whether the rest is worth opening.
     Brief,
+    /// Enough to tell what it is about.
+    Line,
 }
 
 impl Size {
@@ -17,6 +23,7 @@ impl Size {
         match self {
             Self::Full => (700, 200, usize::MAX),
             Self::Brief => (400, 100, 300),
+            Self::Line => (240, 110, 130),
         }
     }
 }
@@ -24,6 +31,11 @@ impl Size {
 /// The passage that fits best, given each one's bytes and fit. With it come what makes it safe to act on: the
 /// answer to a prompt, the prompt of an answer, and a correction further down.
 pub fn excerpt(memory: &Memory, passages: &[(Range<usize>, f32)], size: Size) -> String {
+    let excerpt = with_its_lines(memory, passages, size);
+    if size == Size::Line { text::one_line(&excerpt, usize::MAX) } else { excerpt }
+}
+
+fn with_its_lines(memory: &Memory, passages: &[(Range<usize>, f32)], size: Size) -> String {
     let (whole_limit, prompt_limit, passage_limit) = size.limits();
     let whole = memory.text.trim();
     if whole.len() <= whole_limit {
@@ -48,11 +60,17 @@ pub fn excerpt(memory: &Memory, passages: &[(Range<usize>, f32)], size: Size) ->
     let mut shown = Vec::new();
     if let Some(at) = prompt {
         // Deep in a long prompt, the passage itself is what was found.
-        let is_the_find = answer.is_none_or(|answer| at > 0 && passages[at].1 > passages[answer].1);
-        shown.push(if is_the_find { cut(at, passage_limit) } else { cut(0, prompt_limit) });
+        let is_the_find =
+            answer.is_none_or(|answer| size != Size::Line && at > 0 && passages[at].1 > passages[answer].1);
+        let title = title(memory.prompt_and_answer().0).filter(|title| title.end <= passages[0].0.end);
+        if is_the_find {
+            shown.extend(title.filter(|_| at > 0).into_iter().chain([cut(at, passage_limit)]));
+        } else {
+            shown.push(title.unwrap_or_else(|| cut(0, prompt_limit)));
+        }
     }
     shown.extend(answer.map(|at| cut(at, passage_limit)));
-    shown.extend(correction.map(|at| passages[at].0.clone()));
+    shown.extend(correction.map(|at| cut(at, passage_limit.saturating_mul(2))));
 
     let mut excerpt = String::new();
     let mut end = 0;

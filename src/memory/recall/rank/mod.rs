@@ -14,7 +14,7 @@ mod weights;
 pub use bm25::Bm25;
 pub use evidence::Measurer;
 pub use no_match::anything_matches;
-pub use order::{Candidate, arrange};
+pub use order::{Candidate, arrange, is_an_aside};
 pub use relevance::Judge;
 pub use shortlist::Shortlist;
 pub use signals::Scorer;

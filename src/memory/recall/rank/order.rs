@@ -4,7 +4,7 @@ use super::{
     Judge, REPEAT_COSINE, Scorer, Verdict,
     evidence::Evidence,
     excerpt::{Size, excerpt},
-    relevance::Relevance,
+    relevance::{ENOUGH_FOR_A_TURN, Relevance, chance},
     weights::{Term, total},
 };
 use crate::{
@@ -37,14 +37,50 @@ const RESTATED_COSINE: f32 = 0.5;
 const QUESTION_BREVITY: f32 = 0.6;
 /// An update must be among this many best matches.
 const LEADERS: usize = 3;
+/// The closest matches are often twins with little in their answers, so this many more are judged for a prompt.
+const RUNNERS_UP: usize = 3;
+/// Below this log of the odds, which is a chance of a third, only a prompt's first hit gets more than a line.
+const LINE_ODDS: f32 = -0.7;
 
-/// The best `query.limit` candidates, best first, each with its explanation.
+/// The best `query.limit` candidates, best first, each with its explanation. For a prompt they are the best that are
+/// worth injecting, or else the one best match.
 pub fn arrange(judge: &Judge<'_>, query: &Query<'_>, candidates: Vec<Candidate>) -> Vec<(Hit, Verdict)> {
+    let count = if query.for_injection { query.limit.saturating_add(RUNNERS_UP) } else { query.limit };
+    let ranked = rank(judge, query, candidates, count).into_iter().take(count);
+    let mut judged: Vec<_> = ranked.map(|entry| (entry.relevance(judge), entry)).collect();
+    if !query.for_injection {
+        return judged.into_iter().map(|(relevance, entry)| entry.into_hit(relevance, Size::Full)).collect();
+    }
+    judged.sort_by_key(|(relevance, _)| !relevance.verdict.injects());
+    if judged.first().is_some_and(|(relevance, _)| relevance.verdict.injects()) {
+        let near = judged.iter_mut().filter(|(relevance, _)| relevance.verdict == Verdict::NearMiss);
+        near.for_each(|(relevance, _)| relevance.verdict = Verdict::Aside);
+        judged.retain(|(relevance, _)| relevance.verdict.injects());
+    } else {
+        judged.truncate(1);
+    }
+    let sized = judged.into_iter().take(query.limit).enumerate().map(|(place, (relevance, entry))| {
+        let size = match relevance.odds {
+            0.0.. => Size::Full,
+            ..LINE_ODDS if place > 0 => Size::Line,
+            _ => Size::Brief,
+        };
+        entry.into_hit(relevance, size)
+    });
+    sized.collect()
+}
+
+/// Whether a prompt's hit is worth giving only beside a likelier one.
+pub fn is_an_aside(hit: &Hit) -> bool {
+    hit.score < chance(ENOUGH_FOR_A_TURN)
+}
+
+fn rank(judge: &Judge<'_>, query: &Query<'_>, candidates: Vec<Candidate>, count: usize) -> Vec<Entry> {
     let scorer = judge.scorer;
     let mut waiting: Vec<_> =
-        candidates.into_iter().map(|candidate| Entry::new(judge, query, candidate)).collect();
+        candidates.into_iter().map(|candidate| Entry::new(scorer, query, candidate)).collect();
     let mut ranked: Vec<Entry> = Vec::new();
-    while ranked.len() < query.limit
+    while ranked.len() < count
         && let Some(best) = best_of(&waiting)
     {
         let mut entry = waiting.swap_remove(best);
@@ -54,7 +90,7 @@ pub fn arrange(judge: &Judge<'_>, query: &Query<'_>, candidates: Vec<Candidate>)
             && let Some(newer) = update_of(&entry, &waiting)
         {
             let mut newer = waiting.swap_remove(newer);
-            newer.take_precedence(&entry);
+            newer.take_precedence(&entry, judge);
             waiting.iter_mut().for_each(|other| other.give_way_to(&newer, scorer));
             let is_repeat = newer.says_the_same(&entry);
             if is_repeat {
@@ -69,7 +105,7 @@ pub fn arrange(judge: &Judge<'_>, query: &Query<'_>, candidates: Vec<Candidate>)
         waiting.iter_mut().for_each(|other| other.give_way_to(&entry, scorer));
         ranked.push(entry);
     }
-    ranked.into_iter().take(query.limit).map(|entry| entry.into_hit(query)).collect()
+    ranked
 }
 
 fn update_of(older: &Entry, others: &[Entry]) -> Option<usize> {
@@ -93,24 +129,38 @@ struct Entry {
     /// The score before any penalty.
     merit: f32,
     place: f32,
-    relevance: Relevance,
+    /// How well it matches, wherever it is from.
+    matched: f32,
+    /// The odds of an older memory that it updates, if that is worth injecting.
+    inherited: Option<f32>,
     same_session: f32,
     /// From 0 to 1, how much it repeats a better hit.
     repeat: f32,
+    is_repeat: bool,
 }
 
 impl Entry {
-    fn new(judge: &Judge<'_>, query: &Query<'_>, Candidate { evidence, memory }: Candidate) -> Self {
+    fn new(scorer: &Scorer<'_>, query: &Query<'_>, Candidate { evidence, memory }: Candidate) -> Self {
         let same_branch = query.branch.is_some() && memory.branch.as_deref() == query.branch;
         let place = [
             ("this branch", SAME_PLACE * f32::from(same_branch)),
             ("this part of the project", SAME_PLACE * query.area.map_or(0.0, |area| nearness(area, &memory))),
         ];
-        let mut terms = judge.scorer.ranking(&evidence);
-        let relevance = judge.relevance(&evidence, &memory, total(&terms));
+        let mut terms = scorer.ranking(&evidence);
+        let matched = total(&terms);
         terms.extend(place);
-        let (merit, place) = (total(&terms), total(&place));
-        Self { evidence, memory, terms, merit, place, relevance, same_session: 0.0, repeat: 0.0 }
+        Self {
+            evidence,
+            memory,
+            merit: total(&terms),
+            terms,
+            place: total(&place),
+            matched,
+            inherited: None,
+            same_session: 0.0,
+            repeat: 0.0,
+            is_repeat: false,
+        }
     }
 
     fn score(&self) -> f32 {
@@ -139,7 +189,7 @@ impl Entry {
             self.same_session += (1.0 - scorer.ask.brevity()).powi(2);
         }
         if better.says_the_same(self) {
-            (self.repeat, self.relevance.verdict) = (1.0, Verdict::Repeat);
+            (self.repeat, self.is_repeat) = (1.0, true);
         } else if better.has_the_terms_of(self) {
             let excess = self.evidence.similarity(&better.evidence).unwrap_or(0.0) - SIMILAR_COSINE;
             self.repeat = self.repeat.max(excess / (1.0 - SIMILAR_COSINE));
@@ -167,19 +217,27 @@ impl Entry {
             || (is_near_the_top && is_on_subject && marks_a_change(&self.memory.text))
     }
 
-    fn take_precedence(&mut self, older: &Self) {
+    fn take_precedence(&mut self, older: &Self, judge: &Judge<'_>) {
         self.terms.push(("updates an older memory", older.merit - self.merit));
         self.merit = older.merit;
-        let (own, older) = (&mut self.relevance, &older.relevance);
-        if older.verdict.injects() {
-            let gain = (older.odds - own.odds).max(0.0);
-            own.terms.push(("relevance: updates an older memory", gain));
-            (own.odds, own.verdict) = (own.odds + gain, Verdict::LaterWord);
-        }
+        let older = older.relevance(judge);
+        self.inherited = older.verdict.injects().then_some(older.odds);
     }
 
-    fn into_hit(self, query: &Query<'_>) -> (Hit, Verdict) {
-        let Relevance { terms: relevance, odds, verdict } = self.relevance;
+    fn relevance(&self, judge: &Judge<'_>) -> Relevance {
+        let mut own = judge.relevance(&self.evidence, &self.memory, self.matched);
+        if let Some(inherited) = self.inherited {
+            let gain = (inherited - own.odds).max(0.0);
+            own.terms.push(("relevance: updates an older memory", gain));
+            (own.odds, own.verdict) = (own.odds + gain, Verdict::LaterWord);
+        } else if self.is_repeat {
+            own.verdict = Verdict::Repeat;
+        }
+        own
+    }
+
+    fn into_hit(self, relevance: Relevance, size: Size) -> (Hit, Verdict) {
+        let Relevance { terms: relevance, odds, verdict } = relevance;
         let penalties = [
             ("same session as a better hit", -SAME_SESSION * self.same_session),
             ("repeats a better hit", -REPEAT * self.repeat),
@@ -189,10 +247,8 @@ impl Entry {
         let signals = signals.map(|(name, value)| Signal { name: name.to_owned(), value }).collect();
         let explanation =
             Explanation { signals, injected: verdict.injects(), reason: verdict.reason().to_owned() };
-        let size = if query.for_injection && odds < 0.0 { Size::Brief } else { Size::Full };
         let passage = excerpt(&self.memory, &self.evidence.passages, size);
-        let score = 1.0 / (1.0 + (-odds).exp());
-        (Hit { score, passage, explanation: Some(explanation), memory: self.memory }, verdict)
+        (Hit { score: chance(odds), passage, explanation: Some(explanation), memory: self.memory }, verdict)
     }
 }
 

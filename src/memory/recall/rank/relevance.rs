@@ -9,17 +9,24 @@ use super::{
     weights::{Term, total, weigh},
 };
 use crate::{
-    memory::recall::language::{Intent, is_chore, tickets},
+    memory::recall::language::{Intent, Request, tickets},
     protocol::{Memory, MemoryKind},
 };
 
 /// From this log of the odds on, which is a chance of 27%, a memory is injected.
 const ENOUGH: f32 = -1.0;
+/// The same for a turn that is judged by its meaning: 20%.
+pub const ENOUGH_FOR_A_TURN: f32 = -1.4;
+/// From 12% on, such a turn gets a line if a likelier memory is injected.
+const ENOUGH_FOR_A_LINE: f32 = -2.0;
 /// What naming the prompt's ticket adds to it, and what naming only others takes away.
 const TICKET: f32 = 3.0;
 /// The cosines from which a prompt is another's twin, and one of a series.
 const TWIN_COSINE: f32 = 0.85;
 const SERIES_COSINE: f32 = 0.7;
+/// Two prompts are on one matter from about this cosine on, if each has this many subjects.
+const KINDRED_COSINE: f32 = 0.3;
+const KINDRED_SUBJECTS: usize = 6;
 /// An answer of this many bytes has room for a reason.
 const FULL_ANSWER: usize = 300;
 /// One of fewer than this only says that the work is done.
@@ -56,7 +63,7 @@ impl<'a> Judge<'a> {
         let mut prompts: Vec<_> =
             turns.filter_map(|(_, it)| Some(it.meaning.as_ref()?.opening_cosine)).collect();
         prompts.sort_by(|left, right| right.total_cmp(left));
-        let second_closest = prompts.get(1).filter(|_| scorer.ask.intent != Intent::Question);
+        let second_closest = prompts.get(1).filter(|_| scorer.ask.request.intent != Intent::Question);
         Self {
             scorer,
             is_mid_session,
@@ -69,29 +76,38 @@ impl<'a> Judge<'a> {
     /// `score` is its own in the ranking.
     pub fn relevance(&self, it: &Evidence, memory: &Memory, score: f32) -> Relevance {
         let ask = self.scorer.ask;
-        let twin = self.twin(it, memory);
+        let (twin, asked) = (self.twin(it, memory), Request::of(memory.prompt_and_answer().0));
         let by_words = self.by_words(it, twin);
         let by_meaning = it.meaning.as_ref().map(|meaning| match it.traits.answer_at {
             0 => self.of_a_note(it, meaning, score),
-            _ => self.of_a_turn(it, meaning, score, twin),
+            _ => self.of_a_turn(it, meaning, asked, score, twin),
         });
         // The model is blind to other scripts, and to one sentence among many that has all of a question's words.
-        let is_answered = ask.intent == Intent::Question && it.coverage > 0.9 && it.answer_terms == it.terms;
+        let is_answered =
+            ask.request.intent == Intent::Question && it.coverage > 0.9 && it.answer_terms == it.terms;
         let may_be_blind = ask.has_other_script() || is_answered;
         let is_blind = |by_meaning: &Vec<Term>| may_be_blind && total(&by_words) > total(by_meaning);
-        let mut terms = by_meaning.filter(|terms| !is_blind(terms)).unwrap_or(by_words);
+        let by_meaning = by_meaning.filter(|terms| !is_blind(terms));
+        let is_turn = it.traits.answer_at > 0;
+        let (enough, near) = if is_turn && by_meaning.is_some() {
+            (ENOUGH_FOR_A_TURN, ENOUGH_FOR_A_LINE)
+        } else {
+            (ENOUGH, ENOUGH)
+        };
+        let mut terms = by_meaning.unwrap_or(by_words);
         let ticket = self.ticket(memory);
         terms.push(("relevance: the ticket named", TICKET * ticket));
 
         let odds = total(&terms);
-        let is_turn = it.traits.answer_at > 0;
-        let verdict = match ask.intent {
+        let verdict = match ask.request.intent {
             Intent::SmallTalk => Verdict::SmallTalk,
             Intent::Chore if !matches!(memory.kind, MemoryKind::Note | MemoryKind::Rule) => Verdict::Chore,
-            _ if odds < ENOUGH && is_turn && twin.max(self.routine) > 0.3 => Verdict::Twin,
-            _ if odds < ENOUGH => Verdict::TooFar,
+            _ if twin > 0.5 => Verdict::Twin,
+            _ if odds < enough && is_turn && twin.max(self.routine) > 0.3 => Verdict::Twin,
+            _ if odds < near => Verdict::TooFar,
+            _ if odds < enough => Verdict::NearMiss,
             _ if ticket > 0.0 => Verdict::SameTicket,
-            Intent::Task if memory.kind == MemoryKind::Turn && is_chore(memory.prompt_and_answer().0) => {
+            Intent::Task if memory.kind == MemoryKind::Turn && asked.intent == Intent::Chore => {
                 Verdict::OfAChore
             }
             _ if it.coverage > 0.8 || it.meaning.is_none() => Verdict::SameWords,
@@ -101,13 +117,30 @@ impl<'a> Judge<'a> {
         Relevance { terms, odds, verdict }
     }
 
-    fn of_a_turn(&self, it: &Evidence, meaning: &Meaning, score: f32, twin: f32) -> Vec<Term> {
+    /// `asked` is the turn's own prompt.
+    fn of_a_turn(
+        &self,
+        it: &Evidence,
+        meaning: &Meaning,
+        asked: Request,
+        score: f32,
+        twin: f32,
+    ) -> Vec<Term> {
+        // Two vague prompts are alike whatever they were about, and so are those of a series.
+        let subjects = asked.subjects.min(self.scorer.ask.request.subjects).min(KINDRED_SUBJECTS);
+        let substance = if self.routine > 0.0 { 0.0 } else { subjects as f32 / KINDRED_SUBJECTS as f32 };
         let answer = it.traits.answer_length().clamp(8, FULL_ANSWER);
         weigh([
             ("relevance of a turn: start", 1.0),
             ("relevance of a turn: meaning of the answer", meaning.answer),
             ("relevance of a turn: meaning of the whole", meaning.whole),
             ("relevance of a turn: rare keywords in the answer", self.rare_terms(it.answer_terms)),
+            ("relevance of a turn: keywords in the answer", it.answer_bm25),
+            ("relevance of a turn: its prompt has a subject", (asked.subjects as f32).ln_1p()),
+            (
+                "relevance of a turn: a kindred prompt",
+                substance * (meaning.opening_cosine - KINDRED_COSINE).max(0.0),
+            ),
             ("relevance of a turn: nearly all keywords", self.scorer.nearly_all_terms(it)),
             ("relevance of a turn: stands out", self.lead(score)),
             ("relevance of a turn: behind the best", self.best_score - score),
@@ -156,7 +189,7 @@ impl<'a> Judge<'a> {
     /// From 0 to 1, how surely the turn's prompt set the same task as this one.
     fn twin(&self, it: &Evidence, memory: &Memory) -> f32 {
         let ask = self.scorer.ask;
-        if it.traits.answer_at == 0 || ask.intent == Intent::Report || ask.is_a_question() {
+        if it.traits.answer_at == 0 || ask.request.intent == Intent::Report || ask.is_a_question() {
             return 0.0;
         }
         let Some(meaning) = &it.meaning else { return f32::from(memory.prompt_and_answer().0 == ask.prose) };
@@ -190,6 +223,10 @@ impl<'a> Judge<'a> {
     fn size(&self) -> f32 {
         ((self.scorer.passages + 3).min(2000) as f32).ln()
     }
+}
+
+pub fn chance(odds: f32) -> f32 {
+    1.0 / (1.0 + (-odds).exp())
 }
 
 /// 0 up to `floor`, and from there rising to 1.

@@ -14,7 +14,8 @@ use crate::{
     protocol::Memory,
 };
 
-/// The notes in order, and whether each is injected. The prompt's vector is the first axis.
+/// What a prompt gets, and whether each is injected. A text of two paragraphs is a turn, and any other a note. The
+/// prompt's vector is the first axis.
 fn rank(prompt: &str, notes: &[(&str, [f32; 3])]) -> Vec<(String, bool)> {
     let (ask, _) = Ask::read(prompt, &Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC));
     let frequencies = vec![2; ask.terms.len()];
@@ -24,10 +25,12 @@ fn rank(prompt: &str, notes: &[(&str, [f32; 3])]) -> Vec<(String, bool)> {
     let measurer = Measurer::new(1, &statistics, &bm25, Some(&vector), 0.0);
     let mut analyzer = Analyzer::default();
     let candidates = notes.iter().map(|&(text, vector)| {
-        let (memory, terms) = (Memory { text: text.into(), ..Memory::default() }, analyzer.terms(text));
+        let answer_at = text.find("\n\n").map(|at| at + 2);
+        let (memory, terms) =
+            (Memory { text: text.into(), answer_at, ..Memory::default() }, analyzer.terms(text));
         let shared = (0..ask.terms.len()).filter(|&at| terms.split(' ').any(|term| term == ask.terms[at].0));
         let passage = PassageFacts {
-            bytes: 0..text.len(),
+            bytes: answer_at.unwrap_or(0)..text.len(),
             length: 4,
             counts: shared.map(|term| (term, 1)).collect(),
             vector: Some(Vector::of(&unit(vector.into()))),
@@ -60,7 +63,23 @@ fn meaning_decides_what_is_injected_and_keywords_decide_between_equals() {
     let (far, near, worded) =
         ("Invoices round to cents.", "Releases go out on Monday.", "Deploys need a green build.");
     let notes = [(far, [0.0, 1.0, 0.0]), (near, [1.0, 1.0, 0.0]), (worded, [1.0, 0.0, 1.0])];
-    let expected =
-        [(worded, true), (near, true), (far, false)].map(|(text, injected)| (text.to_owned(), injected));
+    let expected = [worded, near].map(|text| (text.to_owned(), true));
     assert_eq!(rank("what do deploys need?", &notes), expected);
+}
+
+#[test]
+fn a_near_miss_gets_one_line_beside_a_likely_turn_and_nothing_alone() {
+    let prompt = "why do thumbnails look blurry?";
+    let likely = (
+        "thumbnails look blurry on phones\n\nThumbnails were blurry, as they had half the pixels.",
+        [1.0, 0.0, 0.2],
+    );
+    let other = "shrink the gallery pictures\n\nThey are scaled on upload.\nThe originals are kept.";
+    let is_only_an_aside = |closeness: f32| {
+        let other = (other, [closeness, 1.0, 0.0]);
+        let beside = rank(prompt, &[likely, other]);
+        !rank(prompt, &[other])[0].1 && beside.len() == 2 && beside[1].1 && !beside[1].0.contains('\n')
+    };
+    assert!((0..50).any(|step| is_only_an_aside(step as f32 / 50.0)));
+    assert_eq!(rank(prompt, &[likely, (other, [0.0, 1.0, 0.0])]).len(), 1);
 }

@@ -1,5 +1,6 @@
 //! Whether a prompt replies to the turn before it, told from the words of both.
 
+use super::intent::RECORDING;
 use crate::base::text::{head, is_one_of, tail};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,8 +51,6 @@ const LINKS: &str = "and|also|or|what about|how about|what else|why|same|continu
 const PRONOUNS: &str = "it that this them they those these all both";
 const DECIDING_VERBS: &str =
     "fix apply implement do use try take pick choose keep drop remove change make skip leave";
-/// A request for one of these says nothing about the work.
-const CHORES: &str = "commit push merge pr ship deploy";
 const OFFERS: &str = "want me to|shall i|should i|would you like|let me know|do you want|which do you|your call|\
     i suggest|i recommend|i propose|id go with";
 /// Words that any two texts may share.
@@ -88,7 +87,7 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
     {
         return Some(FollowUp::Corrects);
     }
-    if rest.iter().take(3).any(|word| is_one_of(word, CHORES)) || opening.starts_with('/') {
+    if rest.iter().take(3).any(|word| is_one_of(word, RECORDING)) || opening.starts_with('/') {
         return None;
     }
     let closing = tail(answer, CLOSING_BYTES);
@@ -116,16 +115,8 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
         .then_some(FollowUp::Continues)
 }
 
-/// Whether a prompt only has the work recorded, as between a fix and the news that it did not help.
-pub fn is_chore(prompt: &str) -> bool {
-    let words = words(head(prompt, OPENING_BYTES));
-    words.len() <= SHORT
-        && words.iter().take(3).any(|word| is_one_of(word, CHORES))
-        && follow_up(prompt, "").is_none()
-}
-
 /// In small letters, and without apostrophes, which many leave out.
-fn words(text: &str) -> Vec<String> {
+pub(super) fn words(text: &str) -> Vec<String> {
     let text = text.to_lowercase().replace(['\'', '’'], "");
     text.split(|character: char| !character.is_alphanumeric())
         .filter(|word| !word.is_empty())
