@@ -3,7 +3,8 @@
 use std::{cmp::Reverse, path::Path};
 
 use super::{
-    Label, Sight,
+    Label, Service, Sight,
+    above::{Folder, OUTSIDE, SURPLUS},
     backend::{Filter, Result, Shelf, Transaction},
     block::Section,
     excerpt::{Excerpt, turn_in, without_rules},
@@ -34,6 +35,7 @@ const BYTES_A_STEP: usize = 1400;
 
 /// One session's look at the files of its project.
 pub struct FileNotes<'a> {
+    service: &'a Service,
     records: &'a dyn Transaction,
     view: &'a View<'a>,
     session: &'a Session,
@@ -73,8 +75,13 @@ pub fn path_in(project: &Project, path: &str) -> String {
 }
 
 impl<'a> FileNotes<'a> {
-    pub fn new(records: &'a dyn Transaction, view: &'a View<'a>, session: &'a Session) -> Result<Self> {
-        Ok(Self { records, view, session, sight: view.sight(records, &session.projects)? })
+    pub fn new(
+        service: &'a Service,
+        records: &'a dyn Transaction,
+        view: &'a View<'a>,
+        session: &'a Session,
+    ) -> Result<Self> {
+        Ok(Self { service, records, view, session, sight: view.sight(records, &session.projects)? })
     }
 
     /// For the files that the session had not edited before. Also returns the marks by which it then knows them.
@@ -111,8 +118,9 @@ impl<'a> FileNotes<'a> {
     fn remarks(&self, path: &str, is_it: impl Fn(&str) -> bool) -> Result<Vec<Excerpt>> {
         let mut found: Vec<Found> = Vec::new();
         for turn in self.listed(path)? {
-            for (file, Remark { weight, text, .. }) in
-                remarks_by_file(&turn).into_iter().filter(|(file, _)| is_it(file))
+            for (file, Remark { weight, text, .. }) in remarks_by_file(&turn)
+                .into_iter()
+                .filter(|(file, _)| !file.starts_with(OUTSIDE) && is_it(file))
             {
                 let text = without_rules(&turn, text).trim().to_owned();
                 if !text.is_empty() && found.iter().all(|other| !other.text.contains(&text)) {
@@ -149,24 +157,39 @@ impl<'a> FileNotes<'a> {
     fn listed(&self, path: &str) -> Result<Vec<Memory>> {
         let mut turns = Vec::new();
         for &project in &self.session.projects {
-            let prefix = listed_under(project, path);
-            for (key, _) in self.records.scan(Shelf::Remark, &prefix, &prefix, 4 * TURNS_READ)? {
-                let turn =
-                    self.records.memory(project, MemoryId(key.last_chunk().copied().unwrap_or_default()))?;
-                turns.extend(
-                    turn.filter(|turn| turn.is_recallable() && self.sight.admits(project, Label::of(turn))),
-                );
-                if turns.len() == TURNS_READ {
-                    return Ok(turns);
-                }
+            turns.extend(self.listed_in(project, path)?);
+        }
+        for folder in self.above()? {
+            let listed = self.listed_in(folder.project, path)?;
+            turns.extend(listed.into_iter().filter_map(|turn| folder.seen_from_below(turn)));
+        }
+        Ok(latest(turns, TURNS_READ))
+    }
+
+    fn listed_in(&self, project: ProjectNumber, path: &str) -> Result<Vec<Memory>> {
+        let (prefix, mut turns) = (listed_under(project, path), Vec::new());
+        for (key, _) in self.records.scan(Shelf::Remark, &prefix, &prefix, 4 * TURNS_READ)? {
+            let turn =
+                self.records.memory(project, MemoryId(key.last_chunk().copied().unwrap_or_default()))?;
+            turns.extend(
+                turn.filter(|turn| turn.is_recallable() && self.sight.admits(project, Label::of(turn))),
+            );
+            if turns.len() == TURNS_READ {
+                break;
             }
         }
         Ok(turns)
     }
 
+    fn above(&self) -> Result<Vec<Folder>> {
+        self.service.folders_above(self.records, self.view)
+    }
+
     /// A correction of the turn, or else the latest change of the file, that speaks of the same thing as the remark.
     fn later_word(&self, file: &str, remark: &str, turn: &Memory) -> Result<Option<Excerpt>> {
-        let (projects, mut later) = (&self.session.projects, Vec::new());
+        let above = self.above()?.into_iter().map(|folder| folder.project);
+        let projects: &Vec<_> = &self.session.projects.iter().copied().chain(above).collect();
+        let mut later = Vec::new();
         let is_the_models = !turn.prompt_and_answer().0.contains(remark);
         let thread = Threads { records: self.records, projects, sight: &self.sight }.of(turn)?;
         for correction in
@@ -204,15 +227,19 @@ impl<'a> FileNotes<'a> {
     }
 
     fn changes(&self, file: &str, limit: usize) -> Result<Vec<Memory>> {
-        let sight = Sight { changed: Some(file.to_owned()), ..self.sight.clone() };
-        let filter = Filter { sight, kind: Some(MemoryKind::Turn), ..Filter::default() };
-        Ok(self
-            .records
-            .page(&self.session.projects, &filter, limit)?
-            .memories
-            .into_iter()
-            .map(|(_, turn)| turn)
-            .collect())
+        let changing = |file: &str| Filter {
+            sight: Sight { changed: Some(file.to_owned()), ..self.sight.clone() },
+            kind: Some(MemoryKind::Turn),
+            ..Filter::default()
+        };
+        let own = self.records.page(&self.session.projects, &changing(file), limit)?;
+        let mut turns: Vec<_> = own.memories.into_iter().map(|(_, turn)| turn).collect();
+        let is_it = |changed: &String| !changed.starts_with(OUTSIDE) && ends_in(changed, file);
+        for folder in self.above()? {
+            let above = folder.latest(self.records, &changing(name_of(file)), SURPLUS * limit)?;
+            turns.extend(above.into_iter().filter(|turn| turn.changed_files().iter().any(is_it)));
+        }
+        Ok(latest(turns, limit))
     }
 
     fn excerpt(&self, section: Section, turn: Memory, text: String, reason: &str) -> Excerpt {
@@ -251,6 +278,12 @@ fn remarks_by_file(turn: &Memory) -> Vec<(String, Remark<'_>)> {
         found.extend(files.into_iter().map(|file| (file, remark.clone())));
     }
     found
+}
+
+fn latest(mut turns: Vec<Memory>, limit: usize) -> Vec<Memory> {
+    turns.sort_by_key(|turn| Reverse(turn.time));
+    turns.truncate(limit);
+    turns
 }
 
 fn within_budget(mut excerpts: Vec<Excerpt>) -> Vec<Excerpt> {

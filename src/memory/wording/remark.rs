@@ -8,6 +8,8 @@ use crate::base::text::head;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Weight {
+    /// It may be a reason. A long report is full of such sentences, which only say what the code does.
+    Hint,
     /// Why the code is as it is.
     Reason,
     /// What must not be done to it.
@@ -24,6 +26,8 @@ pub struct Remark<'a> {
 }
 
 const MAX_REMARK_BYTES: usize = 280;
+/// A longer text gives no hints.
+const SHORT_TEXT_BYTES: usize = 600;
 
 const ALARMS: &str =
     "dont|do not|never|careful|be careful|beware|warning|caution|caveat|gotcha|watch out|heads up";
@@ -39,6 +43,7 @@ const UNSEEN: &str = "requires|required by|demands|expects|rejects|says|insists|
     only accepts|only supports|only allows|doesnt support|does not support|dont work|doesnt work|contract|law|legal|\
     spec|upstream|vendor|legacy|customers|clients|breaks|break|crash|crashes|deadlock|deadlocks|race|corrupt|\
     corrupts|leak|leaks|hang|hangs|overflows|twice|lose|loses|lost|times out|rate limit|rate-limits";
+const UPKEEP: &str = "keep|leave|always|avoid|make sure|remember to";
 const EXPERIENCE: &str = "because|we tried|last time|the reason";
 /// A sentence with these is about the conversation or the state of the work, and not about the code.
 const PASSING: &str = "worry|forget|let me|want me|id|ill|yet|for now|commit|committed|push|pushed|\
@@ -47,8 +52,10 @@ const HISTORY: &str = "who|history|when did|when was|why did|why was|why is|why 
     what changed|whats changed|what happened|what was|last changed|last change|last touched|recently|lately";
 
 pub fn remarks(text: &str) -> Vec<Remark<'_>> {
+    let least = if text.len() <= SHORT_TEXT_BYTES { Weight::Hint } else { Weight::Reason };
     let remarks = sentences(text).into_iter().filter_map(|Sentence { text, line, lead }| {
-        let weight = weigh(text)?;
+        // A line that ends in a colon says nothing without the list under it.
+        let weight = weigh(text).filter(|&weight| weight >= least && !is_lead(line))?;
         let files = [text, line, lead].map(files_named).into_iter().find(|files| !files.is_empty());
         let text = if line.len() <= MAX_REMARK_BYTES { unmarked(line) } else { text };
         Some(Remark { weight, text, files: files.unwrap_or_default() })
@@ -82,18 +89,19 @@ pub fn asks_for_history(prompt: &str) -> bool {
 
 fn weigh(sentence: &str) -> Option<Weight> {
     let whole = words(sentence);
-    if sentence.len() > MAX_REMARK_BYTES || whole.len() < 4 || is_question(sentence) || is_lead(sentence) {
+    if sentence.len() > MAX_REMARK_BYTES || whole.len() < 4 || is_question(sentence) {
         return None;
     }
-    let sounds_alarm = || {
-        let mut clauses = sentence.split([';', ':', '—']).flat_map(|part| part.split(", so ")).map(words);
-        clauses.any(|clause| clause.skip("so|and|but|please").starts(ALARMS))
-    };
-    let rules_out = || whole.has("since") && whole.has("not|only|cant|cannot|wont|instead of|rather than");
-    let weight = if whole.has(WARNINGS) || (whole.has(ALARMS) && sounds_alarm()) {
+    let clauses = || sentence.split([';', ':', '—']).flat_map(|part| part.split(", so ")).map(words);
+    let orders = |verbs| clauses().any(|clause| clause.skip("so|and|but|please").starts(verbs));
+    let rules_out = || whole.has("since") && whole.has("not|cant|cannot|wont|instead of|rather than");
+    let is_explained_order = || clauses().count() > 1 && orders(UPKEEP);
+    let weight = if whole.has(WARNINGS) || (whole.has(ALARMS) && orders(ALARMS)) {
         Weight::Warning
-    } else if whole.has(EXPERIENCE) || (whole.has(CAUSES) && whole.has(UNSEEN)) || rules_out() {
+    } else if whole.has(EXPERIENCE) {
         Weight::Reason
+    } else if (whole.has(CAUSES) && whole.has(UNSEEN)) || rules_out() || is_explained_order() {
+        Weight::Hint
     } else {
         return None;
     };

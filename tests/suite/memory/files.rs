@@ -50,6 +50,55 @@ fn a_reason_comes_with_the_later_change_that_overruled_it() {
 }
 
 #[test]
+fn what_only_sounds_like_a_reason_counts_in_a_short_answer_and_not_in_a_report() {
+    let sandbox = Sandbox::new();
+    let (talk, hint) = (Talk::new(&sandbox), "Keep the median: a mean lets one spike through.");
+    talk.turn("smooth the readings", &["short.rs"], hint);
+    talk.turn("tidy the filter", &["long.rs"], &format!("{}\n{hint}", "Renamed a field.\n".repeat(40)));
+    talk.turn(
+        "publish it",
+        &["list.rs"],
+        "Beware of the second factor. Either:\n- use a token\n- or type a code",
+    );
+    let next = Talk::new(&sandbox);
+    assert!(next.edit("short.rs").contains(hint));
+    assert_eq!([next.edit("long.rs"), next.edit("list.rs")], ["", ""]);
+}
+
+#[test]
+fn work_from_a_folder_above_reaches_the_briefing_and_the_files_of_its_own_repository() {
+    let sandbox = Sandbox::new();
+    let in_folder = |folder: &str| {
+        let mut talk = Talk::new(&sandbox);
+        talk.folder = sandbox.folder(folder);
+        talk
+    };
+    for repository in ["clients/api", "clients/web", "clients/docs"] {
+        sandbox.git(&sandbox.folder(repository), "init");
+    }
+    in_folder("clients/api").turn("Add a health endpoint for the balancer", &["health.rs"], "It answers.");
+    let above = in_folder("clients");
+    above.turn(
+        "Labels come out blank on the printer",
+        &["api/print.rs"],
+        &format!("I added a wait. {WARNING}"),
+    );
+    above.turn("Widen the sidebar on large screens", &["web/print.rs"], "It is wider.");
+
+    let start = in_folder("clients/api").start("startup");
+    assert!(start.contains("I added a wait.") && !start.contains("sidebar"), "{start}");
+    assert!(in_folder("clients/api").edit("print.rs").contains(WARNING));
+    assert_eq!(in_folder("clients/web").edit("print.rs"), "");
+    assert_eq!(in_folder("clients/docs").start("startup"), "");
+
+    in_folder("clients/web").turn("Translate the login page into German", &["login.rs"], "Translated.");
+    let asking = in_folder("clients/web");
+    asking.start("startup");
+    let history = asking.say("who touched print.rs?");
+    assert!(history.contains("It is wider.") && !history.contains("wait"), "{history}");
+}
+
+#[test]
 fn list_and_recall_take_a_file_and_an_age() {
     let sandbox = Sandbox::new();
     sandbox.git(&sandbox.project, "init");
