@@ -6,6 +6,7 @@ use super::{
     sentences::{Sentence, is_question, sentences},
     words::{Phrases, words},
 };
+use crate::{base::text::is_one_of, memory::recall::is_stop_word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Statement<'a> {
@@ -45,6 +46,10 @@ const EVERY_TIME: &str = "unless i|unless asked|unless told|unless explicitly|wi
     before any commit|at all times|anymore";
 const IN_THE_PROJECT: &str = "in this repo|in this project|in this codebase|in this repository|on this project|\
     for this project|for this repo|on this repo|around here";
+const PROJECTS: &str = "repo|repository|monorepo|project|codebase|code base|app|service|library|crate|package|\
+    firmware|game|site|team|company";
+const JOINERS: &str = "dont|always|never|ever|unless|without|every|instead|pls";
+const NO_NOUNS: &str = "the|a|an|of|to|and|or|is|are|with|for|always|never";
 const MUST: &str = "should|must|have to|has to|need to|needs to";
 const REPORTS: &str = "says|said|reads|wrote|claims|states|suggests|suggested|recommends|told me|according to|\
     translate|rephrase|reword|proofread";
@@ -55,10 +60,21 @@ const ASKING: &str = "why|how|what|whats|where|which|who|is|are|does|did|do we|d
     should|shall|will|was";
 /// What points at one thing at hand.
 const AT_HAND: &str = "it|this|that|these|those|them|there|the|here|one|option|anything|everything|both";
+/// Beside the habits, what else an agent is often told always or never to do.
+const DEEDS: &str = "abbreviate|accept|access|alias|annotate|apply|approve|assert|assume|avoid|await|back|base|be|\
+    block|branch|break|bring|build|bypass|capitalize|cast|change|check|cherry-pick|choose|cite|clean|close|comment|\
+    commit|compile|confirm|connect|convert|copy|declare|default|define|delete|depend|describe|do|document|downgrade|\
+    drop|duplicate|end|escape|execute|exit|export|expose|fix|follow|give|guess|handle|hand-edit|ignore|implement|\
+    inline|invent|kill|label|let|link|lint|list|lock|look|make|mark|mention|migrate|move|mutate|nest|omit|open|\
+    overwrite|panic|pass|paste|patch|pin|place|plan|prefix|propose|publish|pull|query|quote|raise|read|rebuild|\
+    refactor|reference|regenerate|release|rely|remove|rename|reset|restart|return|reuse|revert|review|rewrite|\
+    sanitize|save|say|search|send|set|share|ship|show me|sleep|sort|speak|specify|spell|split|start|stash|stick|\
+    suggest|tag|talk|target|tell|test|throw|translate|treat|trust|type|typecheck|unwrap|upgrade|upload|validate|\
+    verify|wait|want|warn|work|sudo|git|docker|rm";
 /// After "always" or "never", these tell what happens, or how the product is to behave.
-const NO_HABITS: &str = "get|got|see|saw|seen|had|have|has|been|was|were|is|the|a|an|heard|knew|thought|said|did|\
-    done|ran|came|went|made|hit|end|reach|receive|seem|know|understand|true|false|null|empty|zero|on|off|at|in|\
-    show|display|render|hide|redirect|visible|to|and|or|good|nice|happy|gonna|going|do that|do this|do it";
+const NO_DEEDS: &str = "get|got|see|saw|seen|heard|knew|thought|said|ran|came|went|made|hit|reach|receive|seem|know|\
+    understand|forget|forgot|lose|lost|found|took|show|display|render|hide|redirect|null|empty|true|false|zero|visible|\
+    good|nice|happy|gonna|mind";
 /// What one does again and again while coding.
 const HABITS: &str = "use|commit|push|force|force-push|merge|rebase|amend|squash|add|write|put|leave|include|mock|\
     install|import|hardcode|hard code|hard-code|create|edit|touch|modify|deploy|log|print|ask|apologize|\
@@ -165,7 +181,7 @@ fn opens_a_quotation(sentence: &str) -> bool {
 }
 
 fn force_of(sentence: &Sentence<'_>, is_typed: bool) -> Option<Force> {
-    if sentence.text.len() > MAX_RULE_BYTES || sentence.text.ends_with(':') {
+    if sentence.text.len() > MAX_RULE_BYTES || sentence.text.ends_with(':') || !is_english(sentence.text) {
         return None;
     }
     let (whole, lead) = (words(&without_quotations(sentence.text)), words(sentence.lead));
@@ -174,7 +190,8 @@ fn force_of(sentence: &Sentence<'_>, is_typed: bool) -> Option<Force> {
         .skip(FILLERS)
         .after(POLITE)
         .is_some_and(|order| order.skip(FILLERS).starts("always|never|stop") || order.has(FOR_GOOD));
-    if whole.has(FOR_NOW) || (is_asked && !is_polite_order) {
+    let is_local = whole.has("in this|on this|for this") && !names_the_project(&whole);
+    if whole.has(FOR_NOW) || is_local || (is_asked && !is_polite_order) {
         return None;
     }
     let clauses = clauses(sentence.text);
@@ -182,10 +199,21 @@ fn force_of(sentence: &Sentence<'_>, is_typed: bool) -> Option<Force> {
         !is_polite_order && whole.has("might|may|maybe|could|will be|well|will need|plan to|want to add");
     let says_so = whole.len() > 3
         && clauses.iter().any(|it| {
-            it.starts(FOR_GOOD) || it.has("from now on|going forward") || (is_order(it) && it.has(FOR_GOOD))
+            // "In the future tab" is a place.
+            let leads_to_an_order = |rest: &[String]| {
+                let rest = rest.skip(FILLERS).skip("always|never|dont|do not|only");
+                rest.is_empty() || is_a_deed(rest) || rest.starts("i|id|we|you|no|all|every|when")
+            };
+            it.has("from now on|from here on|going forward")
+                || it.after(FOR_GOOD).map_or(is_order(it) && it.has(FOR_GOOD), leads_to_an_order)
         });
+    // "From now on the form should save itself" is a wish for the product.
+    let is_a_feature = clauses.iter().any(|it| {
+        let it = it.skip(FOR_GOOD).skip(FILLERS);
+        it.starts("the|it|a|an|users") && !it.skip("the").starts(PRODUCTS) && it.has("should|will|shall")
+    });
     let is_listed = is_typed && (lead.has(FOR_GOOD) || (lead.len() < 5 && lead.has("rules|conventions")));
-    if (says_so || is_listed) && !is_plan {
+    if (says_so || is_listed) && !is_plan && !is_a_feature {
         return Some(Force::Lasting);
     }
     let (first, others) = clauses.split_first().filter(|_| is_typed)?;
@@ -193,21 +221,30 @@ fn force_of(sentence: &Sentence<'_>, is_typed: bool) -> Option<Force> {
     let is_stressed =
         sentence.text.trim_end_matches('.').rsplit_once([',', '.']).is_some_and(|(_, end)| is_stress(end))
             && (is_order(first) || first.starts("you|we"));
+    let is_practice = (is_order(first) && first.has("always"))
+        || first.after("we").is_some_and(|it| it.starts(HABITS) && !it.has(AT_HAND));
     let is_contrasted =
-        is_order(first) && first.has("always") && others.iter().any(|it| it.starts("never|not"));
+        is_practice && others.iter().any(|it| it.starts("never") || (it.starts("not") && is_order(first)));
     let is_reminder = is_alone(first, "remember|rule|new rule")
-        || first
-            .after("remember that|remember|keep in mind that|keep in mind")
-            .is_some_and(|it| it.starts("we|i"));
+        || first.after("remember that|remember|keep in mind that|keep in mind").is_some_and(|it| {
+            it.starts("we|i") || (it.has("is|are|must|uses|needs") && !it.has("was|were|its|had"))
+        });
+    let is_the_agents_act = first.split(|word| word == "you").nth(1).is_some_and(is_a_deed);
+    let follows = |clause: &Vec<String>| {
+        is_a_deed(clause.skip("always|never|dont|do not")) || (is_the_agents_act && is_order(clause))
+    };
     let recurs = first.starts("whenever|every time you|each time you|any time you|next time")
-        && (others.iter().any(|clause| is_order(clause)) || first.skip("next time").starts(HABITS));
+        && (others.iter().any(follows) || first.skip("next time").starts(HABITS));
     if (is_stressed || is_contrasted || is_reminder || recurs) && whole.len() > 1 {
         return Some(Force::Lasting);
     }
     let force = clauses.iter().filter_map(|clause| force_of_clause(clause, &whole)).max()?;
     // In "fix the build, and don't add comments", the second half is a condition of the first.
     let has_task = first.len() > 1 && is_order(first) && force_of_clause(first, &whole).is_none();
-    let is_of_the_moment = whole.has("this|ill|just") && !whole.has(IN_THE_PROJECT)
+    // In "we don't log errors, add that", the first half is a complaint.
+    let has_task =
+        has_task || (first.starts("we") && others.iter().any(|it| it.starts(HABITS) && it.has(AT_HAND)));
+    let is_of_the_moment = whole.has("this|ill|just") && !names_the_project(&whole)
         || (whole.has("that") && !files_named(sentence.text).is_empty());
     (force != Force::General || !(has_task || is_of_the_moment)).then_some(force)
 }
@@ -235,12 +272,17 @@ fn is_lasting(clause: &[String], whole: &[String]) -> bool {
     let unscoped = &clause[scope.filter(|_| clause.starts("for|in|on|when")).unwrap_or(0)..];
     let order = without_subject(clause);
     let is_habit = |rest: &[String]| {
-        let is_inflected = |verb: &String| {
-            (verb.ends_with("ed") && !verb.ends_with("eed"))
-                || is_plural(verb)
-                || (verb.ends_with("ing") && verb.len() > 6)
-        };
-        rest.first().is_some_and(|verb| !is_inflected(verb)) && !rest.starts(NO_HABITS)
+        let is_adverb = rest.first().is_some_and(|word| word.ends_with("ly")) && !is_a_deed(rest);
+        let rest = &rest[usize::from(is_adverb)..];
+        // "I always forget" tells of the user, and "never call this" of one thing at hand.
+        let is_for_the_agent =
+            !clause.starts("i") || rest.starts("want|use|prefer|write") || !order.starts("always|never");
+        let has_antecedent = whole.len() > clause.len() + 2 && whole.ends_with(clause);
+        is_for_the_agent
+            && is_a_deed(rest)
+            && (!rest[1..].starts("this|that|it|these|those|them")
+                || has_antecedent
+                || names_the_project(rest))
     };
     let forbids = order.starts("dont|do not|never|avoid|no|only") && order.len() > 1;
     let chooses = order.starts("use|only use|prefer|stick to|were using");
@@ -251,19 +293,24 @@ fn is_lasting(clause: &[String], whole: &[String]) -> bool {
     let we_use = unscoped.after("we use|we only use|this project uses|this repo uses|we stick to|we follow");
     let stopped = clause.after("stop|quit").and_then(<[_]>::split_first);
     [
-        order.after("always|never ever|never|dont ever|do not ever|only ever").is_some_and(is_habit),
-        without_subject(unscoped).after("always|never").is_some_and(|it| it.starts(HABITS)),
+        without_subject(unscoped)
+            .after("always|never ever|never|dont ever|do not ever|only ever|dont want you to ever")
+            .is_some_and(is_habit),
         is_order(clause) && clause.has("must always|must never|should always|should never"),
         forbids && clause.last().is_some_and(|last| last == "ever"),
         (forbids || clause.starts(HABITS)) && clause.has(EVERY_TIME),
+        clause
+            .after("before every|before each|after every")
+            .and_then(|it| it.get(1..))
+            .is_some_and(is_a_deed),
         (forbids || chooses || (order.starts("not") && whole.len() > order.len()))
-            && whole.has(IN_THE_PROJECT),
+            && names_the_project(whole),
         is_product && (is_norm || (clause.starts("keep|write") && is_general(clause))),
         we_use.is_some_and(|it| !it.starts(AT_HAND))
             && whole.has("not|never|instead of|rather than|only|here"),
-        clause
-            .after("we dont|we do not")
-            .is_some_and(|it| it.starts("use|allow|do") || (it.starts(HABITS) && it.has("here"))),
+        clause.after("we dont|we do not|our team doesnt|this project doesnt").is_some_and(|it| {
+            it.starts("use|allow|do") || (is_a_deed(it) && (it.has("here") || names_the_project(it)))
+        }),
         stopped.is_some_and(|(verb, object)| {
             verb.ends_with("ing") && (!object.starts(AT_HAND) || object.starts("everything"))
         }),
@@ -277,14 +324,14 @@ fn is_general_order(clause: &[String], whole: &[String]) -> bool {
     const LIKES: &str = "i prefer|we prefer|prefer|i hate|i dislike|i dont like|i dont want|i do not like|\
         i do not want|i dont need|id rather you|i would rather you|avoid";
     let is_banned = |banned: &[String]| {
-        let kind = banned.skip("new|more");
+        let kind = banned.skip("new|more|extra|additional");
         let noun =
             kind.split(|word| ["in", "on", "please", "pls"].contains(&&**word)).next().unwrap_or_default();
         let is_kind =
             kind.len() < banned.len() || kind.has("in") || noun.last().is_some_and(|it| is_plural(it));
         is_kind && noun.len() <= 2 && is_general(kind) && is_order(kind) && !noun.has(OUTCOMES)
     };
-    let forbidden = without_subject(clause).after("dont|do not|shouldnt|not|mustnt");
+    let forbidden = without_subject(clause).after("dont want you to|dont|do not|shouldnt|not|mustnt");
     let chosen = clause
         .after("use|only use|stick to|stick with")
         .filter(|it| it.first().is_some_and(|word| word.parse::<u32>().is_err()));
@@ -293,7 +340,8 @@ fn is_general_order(clause: &[String], whole: &[String]) -> bool {
     let occasion = clause.after("when you|before you|after you").and_then(|it| it.after(HABITS));
     [
         forbidden.and_then(|it| it.after(HABITS)).is_some_and(is_general),
-        clause.after(LIKES).is_some_and(|object| is_general(object) && is_class(object)),
+        forbidden.is_some_and(|it| is_a_deed(it) && it.has(PRODUCTS) && is_general(it)),
+        clause.after(LIKES).is_some_and(|object| (has_rival || is_general(object)) && is_class(object)),
         clause.starts("be terse|be brief|be concise"),
         chosen.is_some_and(|it| !it.starts("a|an|the")) && has_rival && whole.has("instead of|rather than"),
         clause
@@ -302,12 +350,47 @@ fn is_general_order(clause: &[String], whole: &[String]) -> bool {
         clause.starts(HABITS)
             && whole.starts("remember to|make sure")
             && clause.has("before committing|before pushing|before you commit|before you push"),
+        clause.starts("all|every")
+            && whole.has("never|not")
+            && clause.has("go through|goes through|go in|goes in|go under|goes under"),
         clause.after("no").is_some_and(is_banned),
         chosen.is_some_and(is_general) && whole.has("not|never|only|for all|for everything|everywhere"),
         clause.after("we use").is_some_and(is_general) && whole.len() <= 7,
         occasion.is_some_and(|object| !object.has(AT_HAND)) && whole.len() > clause.len(),
     ]
     .contains(&true)
+}
+
+/// Whether the words start with a verb for the agent: a usual one, or any plain word that takes an object.
+fn is_a_deed(words: &[String]) -> bool {
+    let [verb, object, ..] = words else { return words.starts(HABITS) || words.starts(DEEDS) };
+    let is_inflected =
+        (verb.ends_with("ed") && !verb.ends_with("eed")) || is_plural(verb) || verb.ends_with("ing");
+    let is_plain = !is_inflected && !is_stop_word(verb) && !verb.ends_with("ly") && !words.starts(NO_DEEDS);
+    let has_object =
+        is_plural(object) || words[1..].starts("the|a|an|your|all|any|every|everything|anything");
+    words.starts(HABITS)
+        || words.starts(DEEDS)
+        || RIVALS.iter().any(|rivals| words.starts(rivals))
+        || (is_plain && has_object && !is_one_of(object, "is was has does"))
+}
+
+fn names_the_project(words: &[String]) -> bool {
+    let names_it = |at| words[at..].after("this|our").is_some_and(|it| it.starts(PROJECTS));
+    words.has(IN_THE_PROJECT)
+        || (1..words.len()).any(|at| words[at - 1..].starts("in|on|for") && names_it(at))
+}
+
+/// False for a heap of words: in a sentence, an article leads to a noun, and small words join the others.
+fn is_english(sentence: &str) -> bool {
+    const LONGEST_RUN: usize = 6;
+    let prose: Vec<_> =
+        sentence.split('`').step_by(2).flat_map(|it| it.split([',', ';', ':', '(', '"'])).collect();
+    prose.into_iter().map(words).all(|words| {
+        let is_dangling = |at: usize| words[at..].after("the|an").is_some_and(|it| it.starts(NO_NOUNS));
+        let mut runs = words.split(|word| is_stop_word(word) || is_one_of(word, JOINERS));
+        !(0..words.len()).any(is_dangling) && runs.all(|run| run.len() <= LONGEST_RUN)
+    })
 }
 
 /// "we must never …" orders what "never …" does.
@@ -374,6 +457,11 @@ mod tests {
             "yarn, not npm. Always.",
             "For the scripts we use poetry, not pip.",
             "every PR needs a changelog entry",
+            "never manually publish a package",
+            "always gzip the fixtures",
+            "remember that prices are in cents",
+            "we don't throw exceptions in this library",
+            "I don't want you to ever rewrite history",
         ] {
             assert_eq!(rules_in(rule), [rule]);
         }
@@ -396,6 +484,14 @@ mod tests {
             "never mind, I found it",
             "the button never shows up",
             "always getting a timeout",
+            "I always lose track of these flags",
+            "we never import that module, delete it",
+            "from now on the form should save itself",
+            "never lantern pickle",
+            "always sort by date in this table",
+            "whenever you are ready, go ahead",
+            "never commit lantern pickle socket meadow tuple harbour",
+            "always run the of with table",
             "never seen this error before",
             "we always get a 500 on login",
             "no more warnings",
