@@ -36,6 +36,10 @@ pub trait Adapter: Dialect {
     fn transcript_reader(&self, file: &Path, conversation: &mut Conversation) -> Box<dyn Reader>;
 }
 
+/// A plugin sends its agent back to work with a new prompt, for which a one-shot run does not wait.
+pub const PLUGIN_LIMIT: (&str, &str) =
+    ("agent_end", "goes back to work only in a session that stays open, not in a one-shot run");
+
 type Names = &'static [&'static str];
 
 /// The agent's own words for things. Tools and tags are understood from any agent, as hosts borrow them.

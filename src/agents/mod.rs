@@ -15,6 +15,7 @@ mod origin;
 mod places;
 mod qwen;
 pub mod transcripts;
+mod values;
 
 use self::adapter::Adapter;
 pub use self::{
@@ -23,7 +24,7 @@ pub use self::{
     dialect::{
         Channel, can_stop,
         choices::{approved_plan, choices},
-        decode, encode, tool_call, user_prompt,
+        decode, encode, is_remote, patch, tool_call, user_prompt,
     },
     heard::{last_heard, mark_heard},
     origin::Origin,

@@ -4,7 +4,7 @@ use std::{
     fs::{self, File},
     io::{self, ErrorKind, Read, Write},
     os::unix::fs::{MetadataExt, OpenOptionsExt, fchown},
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
@@ -77,6 +77,19 @@ pub fn disk_bytes(path: &Path) -> u64 {
     let files =
         WalkDir::new(path).into_iter().flatten().filter_map(|entry| entry.path().symlink_metadata().ok());
     files.map(|file| file.blocks() * 512).sum()
+}
+
+/// The path with each `..` worked out from its text, since the file need not exist.
+pub fn normalise(path: &Path) -> PathBuf {
+    let mut whole = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            whole.pop();
+        } else {
+            whole.push(part);
+        }
+    }
+    whole
 }
 
 fn unreadable(path: &Path, kind: ErrorKind, cause: impl std::fmt::Display) -> io::Error {

@@ -4,6 +4,7 @@ pub mod access;
 pub mod age;
 pub mod config;
 pub mod crash;
+pub mod diff;
 pub mod digest;
 pub mod files;
 pub mod logging;

@@ -7,9 +7,12 @@ pub mod mcp;
 pub mod replay;
 pub mod worker;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
-use crate::{base::project::worktree_root, protocol::Author};
+use crate::{
+    base::{files::normalise, project::worktree_root},
+    protocol::Author,
+};
 
 /// Who runs this command.
 fn shell_author() -> Author {
@@ -24,14 +27,7 @@ fn file_for_request(folder: &Path, file: &Path) -> String {
     if file.components().count() <= 1 && !folder.join(file).exists() {
         return file.to_string_lossy().into_owned();
     }
-    let mut whole = PathBuf::new();
-    for part in if is_only_at_the_top { &top } else { folder }.join(file).components() {
-        if part == Component::ParentDir {
-            whole.pop();
-        } else {
-            whole.push(part);
-        }
-    }
+    let whole = normalise(&if is_only_at_the_top { &top } else { folder }.join(file));
     whole
         .strip_prefix(&top)
         .map_or_else(|_| whole.display().to_string(), |inside| format!("./{}", inside.display()))

@@ -239,8 +239,7 @@ fn git(command: &Command) -> Vec<(Effect, String)> {
     match verb.as_str() {
         "rm" if !has(args, "--cached|-n") => all(Delete, words()),
         "clean" if words().is_empty() => all(Discard, ["."]),
-        "clean" | "restore" => all(Discard, words()),
-        "checkout-index" => all(Discard, words()),
+        "clean" | "restore" | "checkout-index" => all(Discard, words()),
         "checkout" => match (args.iter().position(|arg| arg == "--"), &words()[..]) {
             (Some(separator), _) => all(Discard, &args[separator + 1..]),
             _ if has(args, "-b|-B|-t|--track|--orphan|--detach") => Vec::new(),

@@ -9,8 +9,9 @@ use super::{
     scene::Scene, subject::Subjects,
 };
 use crate::{
+    agents::tool_call,
     base::config::{Config, Example, Home, Rule},
-    protocol::{ToolCall, ToolKind},
+    protocol::ToolCall,
 };
 
 /// The examples of built-in rules are written for these folders, which need not exist.
@@ -23,12 +24,8 @@ const EXAMPLE_SCENE: [&str; 5] = [
 ];
 
 /// What is wrong with the rules that apply in `folder`, such as an example that does not hold. For `doctor`.
-pub fn problems(config: &Config, folder: &Path) -> Vec<String> {
-    let home = match Home::from_env() {
-        Ok(home) => home,
-        Err(error) => return vec![error.to_string()],
-    };
-    let mut scene = Scene::new(&home, folder);
+pub fn problems(home: &Home, config: &Config, folder: &Path) -> Vec<String> {
+    let mut scene = Scene::new(home, folder);
     let files = RepositoryRules::default().of(&scene);
     let built_in = builtin::with_examples();
     let written = || config.rules.iter().chain(files.iter().flat_map(|file| &file.rules));
@@ -55,13 +52,7 @@ pub fn problems(config: &Config, folder: &Path) -> Vec<String> {
 
 /// A call that runs one command line.
 pub fn shell_call(command: &str) -> ToolCall {
-    ToolCall {
-        name: "shell".to_owned(),
-        input: json!({"command": command}),
-        kind: ToolKind::Shell,
-        commands: vec![command.to_owned()],
-        ..ToolCall::default()
-    }
+    tool_call(String::new(), "shell".to_owned(), json!({"command": command}))
 }
 
 fn failed_examples(rule: &Rule, scene: &Scene) -> Vec<String> {
@@ -81,15 +72,14 @@ fn failed_examples(rule: &Rule, scene: &Scene) -> Vec<String> {
         .collect()
 }
 
+/// Its tool and input are read as those of a real call are.
 fn call_of(example: &Example) -> ToolCall {
     match example {
         Example::Command(command) => shell_call(command),
-        Example::Call { tool, path, input } => ToolCall {
-            name: tool.clone(),
-            input: input.clone().unwrap_or_else(|| json!({"path": path})),
-            kind: serde_json::from_value(json!(tool.to_lowercase())).unwrap_or_default(),
-            paths: path.iter().cloned().collect(),
-            ..ToolCall::default()
-        },
+        Example::Call { tool, path, input } => {
+            let input = input.clone().unwrap_or_else(|| json!({"path": path}));
+            let call = tool_call(String::new(), tool.clone(), input);
+            ToolCall { paths: path.clone().map_or(call.paths, |path| vec![path]), ..call }
+        }
     }
 }

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-
 use super::{
+    input::leaves,
     loss,
     pattern::{args_match, name_matches, statement_matches},
     rulebook::Active,
@@ -16,7 +15,7 @@ use super::{
 use crate::{
     base::config::{Effect, Glob, Matcher},
     guard::shell::{Command, Host, options},
-    protocol::{ToolCall, ToolKind},
+    protocol::ToolCall,
 };
 
 pub struct Hit<'a> {
@@ -98,31 +97,13 @@ fn any(list: &[Glob], mut holds: impl FnMut(&str) -> bool) -> bool {
 }
 
 fn fits_call(matcher: &Matcher, call: &ToolCall) -> bool {
-    let kind = match call.kind {
-        ToolKind::Shell => "shell",
-        ToolKind::Read => "read",
-        ToolKind::Write => "write",
-        ToolKind::Edit => "edit",
-        ToolKind::Other => "other",
-    };
-    any(&matcher.tool, |names| name_matches(names, &call.name) || name_matches(names, kind))
+    any(&matcher.tool, |names| name_matches(names, &call.name) || name_matches(names, call.kind.name()))
         && (matcher.input.is_none() && matcher.field.is_none() || {
             let holds = |text: &str| matcher.input.as_ref().is_none_or(|regex| regex.0.is_match(text));
             leaves(&call.input, matcher.field.as_deref())
                 .iter()
                 .any(|leaf| leaf.as_str().map_or_else(|| holds(&leaf.to_string()), holds))
         })
-}
-
-/// The strings, numbers and other single values in `value`; only those under the key `field` if there is one.
-pub fn leaves<'a>(value: &'a Value, field: Option<&str>) -> Vec<&'a Value> {
-    match value {
-        Value::Object(map) => {
-            map.iter().flat_map(|(key, value)| leaves(value, field.filter(|field| field != key))).collect()
-        }
-        Value::Array(list) => list.iter().flat_map(|value| leaves(value, field)).collect(),
-        _ => Vec::from_iter(field.is_none().then_some(value)),
-    }
 }
 
 fn fits_subject(matcher: &Matcher, subject: &Subject) -> bool {

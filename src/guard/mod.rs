@@ -9,6 +9,7 @@ mod builtin;
 mod effects;
 mod examples;
 mod grants;
+mod input;
 pub mod log;
 mod loss;
 mod matching;

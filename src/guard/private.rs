@@ -8,7 +8,7 @@ use std::{
 use serde_json::Value;
 
 use super::{
-    matching::leaves,
+    input::strings,
     scene::Scene,
     shell::{Host, path},
     subject::Subjects,
@@ -53,12 +53,12 @@ pub(super) fn call_touches(
     // A path may also stand in inline code, or in the input of a tool that tenter does not know.
     if matches!(call.kind, ToolKind::Shell | ToolKind::Other) {
         let is_separator = |character: char| character.is_whitespace() || "\"'`()<>,;=|&".contains(character);
-        let words = strings(&call.input).flat_map(|text| text.split(is_separator).chain([text]));
+        let words = strings(&call.input, None).flat_map(|text| text.split(is_separator).chain([text]));
         let is_path = |word: &&str| word.contains('/') && !word.contains('\n') && !word.contains("://");
         files.extend(words.filter(is_path).map(locate));
     }
     // A search of a folder above such a place quotes its files as `path:text`.
-    let lines = strings(output).flat_map(str::lines);
+    let lines = strings(output, None).flat_map(str::lines);
     let quoted = lines.filter_map(|line| Some(line.split_once(':')?.0)).filter(|file| file.contains('/'));
     files.extend(quoted.map(locate).filter(|file| Path::new(file).is_file()));
 
@@ -70,8 +70,4 @@ pub(super) fn call_touches(
 fn with_matches(file: &str) -> impl Iterator<Item = PathBuf> {
     let matches = (!path::is_plain(file)).then(|| glob::glob(&file.replace("**", "*")).ok()).flatten();
     [PathBuf::from(file)].into_iter().chain(matches.into_iter().flatten().flatten())
-}
-
-fn strings(value: &Value) -> impl Iterator<Item = &str> {
-    leaves(value, None).into_iter().filter_map(Value::as_str)
 }

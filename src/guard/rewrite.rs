@@ -1,8 +1,6 @@
 //! Applies a rule's rewrite to a call, in the agent's own input.
 
-use serde_json::Value;
-
-use super::{matching, rulebook::Active, scene::Scene, subject::Subjects};
+use super::{input::strings_mut, matching, rulebook::Active, scene::Scene, subject::Subjects};
 use crate::{base::config::Rewrite, guard::shell::Command, protocol::ToolCall};
 
 /// Each place is tried by reading the line again.
@@ -16,7 +14,7 @@ pub fn apply(active: &Active<'_>, scene: &Scene, call: &ToolCall) -> Result<Opti
     let mut new = call.clone();
     if call.commands.is_empty() {
         let field = active.rule.matchers.iter().find_map(|matcher| matcher.field.as_deref());
-        for text in strings(&mut new.input, field) {
+        for text in strings_mut(&mut new.input, field) {
             let changed = replace_all(text);
             new.paths.iter_mut().filter(|file| *file == text).for_each(|file| file.clone_from(&changed));
             *text = changed;
@@ -30,7 +28,7 @@ pub fn apply(active: &Active<'_>, scene: &Scene, call: &ToolCall) -> Result<Opti
     if places.take(PLACE_LIMIT + 1).count() > PLACE_LIMIT {
         return Err(CANNOT);
     }
-    let mut in_input = strings(&mut new.input, None);
+    let mut in_input = strings_mut(&mut new.input, None);
     for line in new.commands.iter_mut().filter(|line| rewrite.from.0.is_match(line)) {
         let changed =
             if names_commands { in_commands(active, rewrite, scene, call, line) } else { replace_all(line) };
@@ -65,17 +63,4 @@ fn in_commands(active: &Active<'_>, rewrite: &Rewrite, scene: &Scene, call: &Too
         }
     }
     changed
-}
-
-/// The strings in `value`; only those under the key `field` if there is one.
-fn strings<'a>(value: &'a mut Value, field: Option<&str>) -> Vec<&'a mut String> {
-    match value {
-        Value::Object(map) => map
-            .iter_mut()
-            .flat_map(|(key, value)| strings(value, field.filter(|field| field != key)))
-            .collect(),
-        Value::Array(list) => list.iter_mut().flat_map(|value| strings(value, field)).collect(),
-        Value::String(text) if field.is_none() => vec![text],
-        _ => Vec::new(),
-    }
 }

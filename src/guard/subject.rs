@@ -95,6 +95,7 @@ impl Subject {
         self.named.get_or_init(|| {
             let Some(command) = &self.command else { return Vec::new() };
             let mut named = targets(command, effects::named(command));
+            // A command that changes every path that it names, as `rm` does, reads none of them.
             if self.changed.len() >= named.len() {
                 named.clear();
             }

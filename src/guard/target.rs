@@ -19,6 +19,8 @@ const PART_LIMIT: usize = 64;
 const LENGTH_LIMIT: usize = 4096;
 /// Matching backtracks at each `*`.
 const STAR_LIMIT: usize = 5;
+/// As a Mac's disk does by default, so that `.ENV` opens `.env`.
+const DISK_IGNORES_CASE: bool = cfg!(target_os = "macos");
 
 #[derive(Debug)]
 pub struct Target {
@@ -89,11 +91,7 @@ impl Target {
     /// Whether a rule's `glob` names this path. With `overlaps`, it is enough that they have a file in common.
     pub fn fits(&self, glob: &str, scene: &Scene, overlaps: bool) -> bool {
         if !glob.starts_with(['/', '~']) && !glob.trim_end_matches('/').contains('/') {
-            let name = path::name(&self.path);
-            return match glob.strip_suffix('/') {
-                Some(folder) => self.path.split('/').any(|part| name_matches(folder, part)),
-                None => name_matches(glob, name) || (overlaps && covers(name, glob)),
-            };
+            return name_fits(&self.path, glob, overlaps, DISK_IGNORES_CASE && self.host == Host::Local);
         }
         // Removing or moving a folder takes along what is in it.
         let takes_all = overlaps && (self.removes() || !path::is_plain(&self.path));
@@ -134,6 +132,18 @@ pub fn below<'a>(file: &'a str, folder: &str) -> Option<&'a str> {
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
+/// Whether a bare name is that of `file`, or with a slash after it, that of a folder on the way there.
+fn name_fits(file: &str, glob: &str, overlaps: bool, ignores_case: bool) -> bool {
+    if ignores_case {
+        return name_fits(&file.to_lowercase(), &glob.to_lowercase(), overlaps, false);
+    }
+    let name = path::name(file);
+    match glob.strip_suffix('/') {
+        Some(folder) => file.split('/').any(|part| name_matches(folder, part)),
+        None => name_matches(glob, name) || (overlaps && covers(name, glob)),
+    }
+}
+
 fn path_fits(file: &str, glob: &str, scene: &Scene, takes_all: bool) -> bool {
     let (base, glob) = match (glob.strip_prefix('~'), glob.strip_prefix('/')) {
         (Some(rest), _) => (scene.home.as_str(), rest.trim_start_matches('/')),
@@ -161,4 +171,19 @@ fn path_fits(file: &str, glob: &str, scene: &Scene, takes_all: bool) -> bool {
 
 fn is_plausible(file: &str) -> bool {
     file.len() <= LENGTH_LIMIT && file.matches('/').count() <= PART_LIMIT
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bare_name_fits_in_another_case_only_where_the_disk_ignores_case() {
+        for (file, glob) in
+            [("/a/.ENV", ".env"), ("/a/key.pem", "*.PEM"), ("/a/Secrets/b", "secrets/"), ("/a/.EN*", ".env")]
+        {
+            assert!(name_fits(file, glob, true, true) && !name_fits(file, glob, true, false), "{file}");
+        }
+        assert!(!name_fits("/a/.ENV.example", ".env", true, true));
+    }
 }

@@ -2,14 +2,13 @@
 
 use std::rc::Rc;
 
-use serde_json::Value;
-
 use super::{
-    matching::leaves,
+    input,
     scene::Scene,
     shell::{Command, Host, SQL},
 };
 use crate::{
+    agents::{is_remote, patch},
     base::{
         config::Effect,
         text::{is_one_of, words_of_name},
@@ -22,14 +21,11 @@ const DATABASE_WORDS: &str = "sql|db|database|postgres|postgresql|pg|psql|mysql|
 
 /// The files that the call deletes or replaces.
 pub fn changed(call: &ToolCall) -> Vec<(Effect, String)> {
-    let strings = |field| leaves(&call.input, field).into_iter().filter_map(Value::as_str);
+    let strings = |field| input::strings(&call.input, field);
     if call.name == "apply_patch" {
         return strings(None).flat_map(patched).collect();
     }
-    // A tool that takes one of these works on another machine's files.
-    if call.kind != ToolKind::Other
-        || ["repo", "bucket", "host", "url"].iter().any(|key| !call.input[key].is_null())
-    {
+    if call.kind != ToolKind::Other || is_remote(&call.input) {
         return Vec::new();
     }
     let words = words_of_name(&call.name);
@@ -49,18 +45,13 @@ pub fn changed(call: &ToolCall) -> Vec<(Effect, String)> {
 }
 
 /// The files that a patch in Codex's format deletes or replaces.
-pub fn patched(patch: &str) -> Vec<(Effect, String)> {
-    let headers = [
-        ("*** Add File:", Effect::Overwrite),
-        ("*** Move to:", Effect::Overwrite),
-        ("*** Delete File:", Effect::Delete),
-    ];
-    let file = |line: &str| {
-        headers
-            .iter()
-            .find_map(|(header, effect)| Some((*effect, line.strip_prefix(header)?.trim().to_owned())))
+pub fn patched(text: &str) -> Vec<(Effect, String)> {
+    let file = |change: patch::Change<'_>| match change.action {
+        patch::Action::Add => Some((Effect::Overwrite, change.path.to_owned())),
+        patch::Action::Delete => Some((Effect::Delete, change.path.to_owned())),
+        patch::Action::Update | patch::Action::MoveAway => None,
     };
-    patch.lines().filter_map(file).collect()
+    patch::read(text).into_iter().filter_map(file).collect()
 }
 
 /// The statements of a database's tool, as the command that would run them.
@@ -70,7 +61,7 @@ pub fn statements(call: &ToolCall, scene: &Scene) -> Option<Command> {
     }
     let words = words_of_name(&call.name);
     let says = |list| words.iter().any(|word| is_one_of(word, list));
-    let strings = |field| leaves(&call.input, Some(field)).into_iter().filter_map(Value::as_str);
+    let strings = |field| input::strings(&call.input, Some(field));
     let fields: &[&str] = match says(DATABASE_WORDS) {
         _ if says("search|docs|explain|format|validate|lint") => &[],
         true => &["sql", "query", "queries", "statement", "statements", "sqlStatements", "command"],

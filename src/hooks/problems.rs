@@ -51,7 +51,7 @@ pub fn shortfalls(hook: &Hook, agent: Agent) -> Vec<(String, String)> {
     let (facts, wired) = (agents::facts(agent), install::wired_events(agent));
     let (install, leave_out) = (
         format!("run `tenter install {agent}`"),
-        format!("bear with that, or leave {agent} out of its `agents`"),
+        format!("accept that, or leave {agent} out of its `agents`"),
     );
     let mut lacks = Vec::new();
     for event in &hook.events {

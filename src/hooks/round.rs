@@ -115,7 +115,7 @@ impl<'a> Round<'a> {
     }
 }
 
-/// A script's `matcher` has its say later.
+/// A script's `matcher` is not checked here, but for each `Question` that the event becomes.
 fn wants(hook: &Hook, event: &Event) -> bool {
     let is_named = event.kind.hook_name().is_some_and(|name| hook.takes(name))
         || match &event.kind {
@@ -128,8 +128,7 @@ fn wants(hook: &Hook, event: &Event) -> bool {
         EventKind::ToolCall(call) | EventKind::ToolResult(ToolResult { call, .. })
             if !hook.tools.is_empty() =>
         {
-            let kind = serde_json::json!(call.kind);
-            hook.tools.iter().any(|tool| *tool == call.name || kind == *tool)
+            hook.tools.iter().any(|tool| *tool == call.name || tool == call.kind.name())
         }
         _ => true,
     };

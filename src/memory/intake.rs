@@ -101,7 +101,7 @@ impl Service {
         if note.pinned && !view.actor.may_pin(project) {
             let id = noted.memory.id.short();
             noted.notice = Some(format!(
-                "It is not pinned: only the user can pin a global note, with `tenter pin {id}`."
+                "It is not pinned: only the user can pin a global note, with `tenter pin {id}` in their own terminal."
             ));
         }
         Ok(noted)
@@ -120,6 +120,7 @@ impl Service {
         let mut imported = Imported::default();
         for batch in memories.chunks_mut(IMPORT_BATCH) {
             let mut transaction = self.records.begin(Lock::Projects(&locked))?;
+            let earlier_news = rules::count_news(&*transaction, &locked)?;
             expect_offers(&*transaction, &locked, batch)?;
             for memory in batch {
                 let projects = if is_global(memory) { &global } else { &view.own };
@@ -135,6 +136,7 @@ impl Service {
                     Offer::Forgotten => imported.forgotten += 1,
                 }
             }
+            imported.rules += rules::count_news(&*transaction, &locked)?.saturating_sub(earlier_news);
             transaction.commit()?;
         }
         self.records.sync().map(|()| imported)

@@ -87,7 +87,9 @@ impl Actor {
         } else if self.is_agent() && !is_an_agents && (is_global || memory.pinned) {
             format!("{id} is {}, so only the user can change it", if is_global { "global" } else { "pinned" })
         } else if self.is_agent() && !is_an_agents && memory.kind == MemoryKind::Rule {
-            format!("{id} is the user's rule, so only the user can change it, with `tenter forget {id}`")
+            format!(
+                "{id} is the user's rule, so only the user can change it, with `tenter forget {id}` in their own terminal"
+            )
         } else {
             return Ok(());
         };

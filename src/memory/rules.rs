@@ -150,6 +150,12 @@ pub fn take_news(
     Ok(rules)
 }
 
+/// How many rules of these projects their holders have not heard of yet.
+pub fn count_news(records: &dyn Transaction, projects: &[ProjectNumber]) -> Result<usize> {
+    let prefixes = projects.iter().map(|project| project.to_be_bytes());
+    prefixes.map(|prefix| Ok(records.scan(Shelf::NewRule, &prefix, &prefix, usize::MAX)?.len())).sum()
+}
+
 pub fn mark_as_news(
     transaction: &mut dyn Transaction,
     project: ProjectNumber,

@@ -85,6 +85,19 @@ pub enum ToolKind {
     Other,
 }
 
+impl ToolKind {
+    /// As in JSON, in rules and in a hook's `tools`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Shell => "shell",
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Edit => "edit",
+            Self::Other => "other",
+        }
+    }
+}
+
 /// A finished call of a tool.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]

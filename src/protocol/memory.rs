@@ -184,7 +184,7 @@ pub enum MemoryKind {
     Note,
     /// A failed command, and what made it work.
     Lesson,
-    /// How the user wants things done, which every session is told.
+    /// A standing rule: how the user wants things done, which every session is told.
     Rule,
     /// A line of an imported JSONL file.
     #[default]

@@ -79,6 +79,9 @@ pub struct Imported {
     pub added: usize,
     pub known: usize,
     pub forgotten: usize,
+    /// The standing rules that were picked up from the added turns.
+    #[serde(default)]
+    pub rules: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

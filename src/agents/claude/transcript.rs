@@ -11,8 +11,9 @@ use serde_json::{Value, json, value::RawValue};
 use super::words::{self, Added};
 use crate::{
     agents::{
-        transcripts::{Conversation, Reader, Speech, as_hook, blocks, string, text_of},
+        transcripts::{Conversation, Reader, Speech, as_hook},
         user_prompt,
+        values::{blocks, string, text_of},
     },
     protocol::Agent,
 };

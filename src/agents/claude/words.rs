@@ -1,11 +1,7 @@
 //! The user's words in the rows of a transcript. No hook tells of those given with a rejection, or that a prompt
 //! was scheduled or blocked, so the end of a live turn reads its rows too.
 
-use std::{
-    fs::{self, File},
-    os::unix::fs::FileExt,
-    path::Path,
-};
+use std::path::Path;
 
 use memchr::memmem;
 use serde_json::Value;
@@ -13,8 +9,9 @@ use serde_json::Value;
 use crate::{
     agents::{
         dialect::choices::{answered, choice},
-        transcripts::{blocks, string, text_of},
+        transcripts::tail,
         user_prompt,
+        values::{blocks, string, text_of},
     },
     protocol::{TurnFacts, parse_json},
 };
@@ -75,17 +72,13 @@ pub fn command(text: &str) -> Option<String> {
 }
 
 /// Adds what the transcript tells of the turn that has just been answered.
-pub fn read_turn(transcript: &Path, facts: &mut TurnFacts) -> Option<()> {
-    let length = fs::metadata(transcript).ok().filter(fs::Metadata::is_file)?.len();
-    let file = File::open(transcript).ok()?;
-    for bytes in TAILS.map(|bytes| bytes.min(length)) {
-        let mut tail = vec![0; bytes as usize];
-        file.read_exact_at(&mut tail, length - bytes).ok()?;
-        if read_back(&tail, facts) || bytes == length {
+pub fn read_turn(transcript: &Path, facts: &mut TurnFacts) {
+    for bytes in TAILS {
+        let rows = tail(transcript, bytes).unwrap_or_default();
+        if read_back(&rows, facts) || (rows.len() as u64) < bytes {
             break;
         }
     }
-    Some(())
 }
 
 /// Tells whether the turn's first row is among these.

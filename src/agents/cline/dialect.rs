@@ -3,7 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::{
-    agents::dialect::{Channel, Dialect, Fields, abilities, folder, own_folder, prompt_event, tool_call},
+    agents::{
+        dialect::{Channel, Dialect, Fields, abilities, folder, own_folder, prompt_event, tool_call},
+        values::elements,
+    },
     protocol::{
         Abilities, Agent, CommandRun, Event, EventKind, Outcome, Refusal, ToolCall, ToolResult, TurnFacts,
     },
@@ -56,7 +59,7 @@ impl Dialect for super::Cline {
     }
 
     fn as_claude_calls(&self, call: &ToolCall, _: &Value) -> Vec<(String, Value)> {
-        let each = |list: &str| call.input[list].as_array().into_iter().flatten();
+        let each = |list: &str| elements(&call.input[list]);
         match &*call.name {
             "search_codebase" => {
                 each("queries").map(|query| ("Grep".into(), json!({"pattern": query}))).collect()
@@ -112,7 +115,7 @@ fn call(fields: &mut Fields) -> ToolCall {
 
 fn result(mut fields: Fields) -> ToolResult {
     let (call, output) = (call(&mut fields), fields.take("output"));
-    let error = fields.has("error").then(|| fields.take("error"));
+    let error = fields.given("error");
     let runs = match output.as_array() {
         Some(reports) if error.is_none() => call.commands.iter().zip(reports).map(run).collect(),
         _ => CommandRun::of_call(&call, Some(error.is_some()), || {

@@ -10,7 +10,8 @@ use crate::{
         dialect::choices::choice,
         places::in_home,
         tool_call,
-        transcripts::{Conversation, Speech, blocks, string, text_of},
+        transcripts::{Conversation, Speech},
+        values::{blocks, string, text_of},
     },
     protocol::{CommandRun, EventKind, ToolResult},
 };

@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{
-    adapter::{Adapter, Facts, SessionFolder},
+    adapter::{Adapter, Facts, PLUGIN_LIMIT, SessionFolder},
     install::{Content, Fault, Target, json, servers::usual_server},
     places::{from_env, in_home},
     transcripts::{Conversation, Reader},
+    values::elements,
 };
 
 pub struct Cline;
@@ -35,10 +36,7 @@ impl Adapter for Cline {
             aborts: &["agent_error", "agent_abort"],
             has_plugin: true,
             longest_hook_ms: Some(2000),
-            hook_limits: &[(
-                "agent_end",
-                "goes back to work only in a session that stays open, not in a one-shot run",
-            )],
+            hook_limits: &[PLUGIN_LIMIT],
             own_fields: &[&["messages", "updated_at"]],
             document_names: &[("", transcript::SUFFIX), ("", editor::FILE)],
             list_mark: Some("<task>"),
@@ -63,8 +61,7 @@ impl Adapter for Cline {
     fn fault(&self, folder: &Path, plugin: &Path, _: &Path) -> Result<Option<Fault>> {
         let file = data(folder).join("settings/global-settings.json");
         let settings = json::read(&file).unwrap_or_default();
-        let is_off =
-            json::elements(&settings["disabledPlugins"]).any(|name| *name == *plugin.to_string_lossy());
+        let is_off = elements(&settings["disabledPlugins"]).any(|name| *name == *plugin.to_string_lossy());
         let remedy = format!("remove it from disabledPlugins in {}", file.display());
         Ok(is_off.then(|| Fault::new("the plugin is turned off", remedy)))
     }

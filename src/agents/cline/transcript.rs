@@ -9,7 +9,10 @@ use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
 use crate::{
-    agents::transcripts::{Conversation, Reader, Speech, as_hook, blocks, string, text_of},
+    agents::{
+        transcripts::{Conversation, Reader, Speech, as_hook},
+        values::{blocks, string, text_of},
+    },
     base::files,
     protocol::{Agent, MAX_FRAME_BYTES, parse_json},
 };

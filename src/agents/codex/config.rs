@@ -7,11 +7,14 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use toml_edit::{Array, Document, DocumentMut, Item, Table, value};
 
-use crate::agents::install::{
-    Fault, Setup, file,
-    hooks::{OwnHook, own_hooks},
-    json,
-    servers::{NAME, is_own},
+use crate::{
+    agents::install::{
+        Fault, Setup, file,
+        hooks::{OwnHook, own_hooks},
+        json,
+        servers::{NAME, is_own},
+    },
+    base::text::words_of_name,
 };
 
 const SECTION: &str = "mcp_servers";
@@ -22,12 +25,13 @@ const LARGEST_BYTES: usize = 4 << 20;
 
 /// Codex starts a server with an almost empty environment. Without these, it could open another store than
 /// the hooks do, or fail to reach a gateway or the model.
-const PASSED_ON: [&str; 20] = [
+const PASSED_ON: [&str; 21] = [
     "TENTER_HOME",
     "TENTER_MODEL_DIR",
     "TENTER_MEMORY",
     "TENTER_URL",
     "TENTER_TOKEN",
+    "TENTER_DATABASE_URL",
     "XDG_CACHE_HOME",
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
@@ -86,7 +90,7 @@ pub fn fault(file: &Path) -> Result<Option<Fault>> {
     let resolved =
         file.parent().and_then(|folder| folder.canonicalize().ok()).unwrap_or_default().join("hooks.json");
     let is_trusted = |hook: &OwnHook<'_>| {
-        let event = snake_case(hook.event);
+        let event = words_of_name(hook.event).join("_");
         let handler = &hook.handler;
         let definition = json!({"event_name": event, "hooks": [
             {"async": false, "command": handler["command"], "timeout": handler["timeout"], "type": "command"},
@@ -175,10 +179,4 @@ fn take_own_tables(text: &str) -> Result<(String, String)> {
         done = end;
     }
     Ok((rest + &text[done..], own.join("\n")))
-}
-
-fn snake_case(name: &str) -> String {
-    let spaced =
-        name.chars().flat_map(|letter| letter.is_uppercase().then_some('_').into_iter().chain([letter]));
-    spaced.collect::<String>().trim_start_matches('_').to_lowercase()
 }

@@ -10,8 +10,9 @@ use crate::{
     agents::{
         dialect::choices::asks_the_user,
         tool_call,
-        transcripts::{Conversation, Reader, Speech, string, text_of},
+        transcripts::{Conversation, Reader, Speech},
         user_prompt,
+        values::{string, text_of},
     },
     protocol::{CommandRun, EventKind, ToolCall, ToolKind, ToolResult},
 };

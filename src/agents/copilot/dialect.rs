@@ -6,7 +6,7 @@ use super::transcript;
 use crate::{
     agents::{
         claude::dialect as claude,
-        dialect::{Channel, Dialect, Fields, Reply, Verdict, abilities, patch_of, tool_call},
+        dialect::{Channel, Dialect, Fields, Reply, Verdict, abilities, patch, tool_call},
     },
     protocol::{Abilities, Agent, CommandRun, Event, EventKind, Outcome, Refusal, ToolCall, ToolResult},
 };
@@ -61,14 +61,14 @@ impl Dialect for super::Copilot {
 fn call(fields: &mut Fields) -> ToolCall {
     let id = fields.peek("timestamp").as_str().unwrap_or_default().to_owned();
     let (name, input) = (fields.text("tool_name"), fields.take("tool_input"));
-    let is_patch = name == "Edit" && patch_of(&input).contains("*** Begin Patch");
+    let is_patch = name == "Edit" && patch::text(&input).contains("*** Begin Patch");
     tool_call(id, if is_patch { "apply_patch".to_owned() } else { name }, input)
 }
 
 /// A command that fails is still a success of the tool.
 fn result(fields: &mut Fields) -> ToolResult {
     let (call, output) = (call(fields), fields.take("tool_result"));
-    let error = fields.has("error").then(|| fields.take("error"));
+    let error = fields.given("error");
     let text = error.as_ref().unwrap_or(&output["text_result_for_llm"]).as_str().unwrap_or_default();
     let (text, failed) = shell_report(text);
     let runs = CommandRun::of_call(&call, error.as_ref().map(|_| true).or(failed), || text.to_owned());

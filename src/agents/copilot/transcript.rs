@@ -2,8 +2,6 @@
 
 use std::{
     collections::HashMap,
-    fs::{self, File},
-    os::unix::fs::FileExt,
     path::Path,
     thread,
     time::{Duration, Instant},
@@ -13,7 +11,10 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::{
-    agents::transcripts::{Conversation, Reader, Speech, as_hook, string},
+    agents::{
+        transcripts::{Conversation, Reader, Speech, as_hook, tail},
+        values::string,
+    },
     protocol::{Agent, parse_json},
 };
 
@@ -80,7 +81,7 @@ impl Rows {
 pub fn await_answer(file: &Path, end: Timestamp) -> Option<String> {
     let deadline = Instant::now() + ANSWER_WAIT;
     loop {
-        let tail = tail_of(file).unwrap_or_default();
+        let tail = tail(file, TAIL_BYTES).unwrap_or_default();
         let rows = tail.rsplit(|&byte| byte == b'\n').filter_map(|line| parse_json::<Value>(line).ok());
         let mut newest_first = rows.filter(|row| !is_subagents(row)).peekable();
         let written = newest_first.peek().and_then(|row| string(&row["timestamp"]).parse().ok());
@@ -92,13 +93,6 @@ pub fn await_answer(file: &Path, end: Timestamp) -> Option<String> {
         }
         thread::sleep(LOOK_EVERY);
     }
-}
-
-fn tail_of(file: &Path) -> Option<Vec<u8>> {
-    let length = fs::metadata(file).ok().filter(fs::Metadata::is_file)?.len();
-    let mut tail = vec![0; length.min(TAIL_BYTES) as usize];
-    File::open(file).ok()?.read_exact_at(&mut tail, length.saturating_sub(TAIL_BYTES)).ok()?;
-    Some(tail)
 }
 
 fn is_subagents(row: &Value) -> bool {

@@ -79,7 +79,7 @@ impl Dialect for super::Cursor {
 /// The tool's output is JSON inside a string.
 fn result(fields: &mut Fields) -> ToolResult {
     let (call, output) = (fields.tool_call(), fields.take("tool_output"));
-    let error = fields.has("error_message").then(|| fields.take("error_message"));
+    let error = fields.given("error_message");
     let report: Value = output.as_str().and_then(|text| parse_json(text.as_bytes()).ok()).unwrap_or_default();
     let has_run = fields.peek("is_interrupt") != true && fields.peek("failure_type") != "permission_denied";
     let failed = error.as_ref().map(|_| true).or(report["exitCode"].as_i64().map(|code| code != 0));

@@ -3,7 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::{
-    agents::transcripts::{Conversation, Reader, Speech, as_hook, blocks, string, text_of},
+    agents::{
+        transcripts::{Conversation, Reader, Speech, as_hook},
+        values::{blocks, string, text_of},
+    },
     protocol::Agent,
 };
 

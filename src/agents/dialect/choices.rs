@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-use crate::{agents::all_facts, protocol::ToolResult};
+use crate::{
+    agents::{all_facts, values::elements},
+    protocol::ToolResult,
+};
 
 /// The user's answers to the questions that the model asked with this call.
 pub fn choices(result: &ToolResult) -> Option<String> {
@@ -26,7 +29,7 @@ pub fn asks_the_user(tool: &str) -> bool {
 /// `answers` are keyed by a question's text, its id or its position.
 pub fn answered(questions: &Value, answers: &Value) -> Option<String> {
     let line = |(key, answer): (&String, &Value)| {
-        let mut listed = questions.as_array().into_iter().flatten().enumerate();
+        let mut listed = elements(questions).enumerate();
         let asked = listed.find(|(place, question)| question["id"] == *key || place.to_string() == *key);
         let question = asked.and_then(|(_, question)| question["question"].as_str()).unwrap_or(key);
         let answer = answer.get("answers").unwrap_or(answer);

@@ -43,6 +43,11 @@ impl Fields {
         self.0.get_mut(field).map(Value::take).unwrap_or_default()
     }
 
+    /// The field, if it says anything.
+    pub fn given(&mut self, field: &str) -> Option<Value> {
+        self.has(field).then(|| self.take(field))
+    }
+
     pub fn part(&mut self, field: &str) -> Self {
         Self(self.take(field))
     }

@@ -2,6 +2,7 @@
 
 pub mod choices;
 mod fields;
+pub mod patch;
 mod prompt;
 mod reply;
 mod tools;
@@ -12,7 +13,7 @@ pub use self::{
     fields::{Fields, folder, own_folder},
     prompt::{user_prompt, without_added_blocks},
     reply::{Reply, SENT_BACK, Verdict},
-    tools::{patch_of, tool_call},
+    tools::{is_remote, tool_call},
 };
 use super::adapter;
 use crate::protocol::{

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::patch;
 use crate::{
     agents::{Facts, all_facts},
     base::text::{is_one_of, words_of_name},
@@ -21,15 +22,15 @@ const PATH_FIELDS: [&str; 9] = [
     "include",
 ];
 
-const PATCH_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
-
 /// Fills in what a call of any agent's tool does: its kind, commands and paths.
 pub fn tool_call(id: String, name: String, input: Value) -> ToolCall {
     let kind = kind(&name, &input);
     let (mut commands, mut paths) = (Vec::new(), Vec::new());
     match kind {
         ToolKind::Shell => collect_commands(&input, &mut commands),
-        ToolKind::Edit if name == "apply_patch" => paths = patched_files(&input),
+        ToolKind::Edit if name == "apply_patch" => {
+            paths = patch::read(patch::text(&input)).iter().map(|change| change.path.to_owned()).collect()
+        }
         ToolKind::Read | ToolKind::Write | ToolKind::Edit => collect_paths(&input, &mut paths),
         ToolKind::Other => {}
     }
@@ -60,8 +61,7 @@ fn kind_by_shape(name: &str, input: &Value) -> ToolKind {
     let words = words_of_name(name);
     let says = |list| words.iter().any(|word| is_one_of(word, list));
     let has = |fields: &[&str]| fields.iter().any(|field| !input[field].is_null());
-    if says("ssh|remote|docker|container|sandbox|pod|sql|db|redis") || has(&["repo", "bucket", "host", "url"])
-    {
+    if says("ssh|remote|docker|container|sandbox|pod|sql|db|redis") || is_remote(input) {
         ToolKind::Other
     } else if has(&PATH_FIELDS)
         && has(&["content", "contents", "file_text"])
@@ -76,6 +76,11 @@ fn kind_by_shape(name: &str, input: &Value) -> ToolKind {
     } else {
         ToolKind::Other
     }
+}
+
+/// Whether a tool with this input works on another machine.
+pub fn is_remote(input: &Value) -> bool {
+    ["repo", "bucket", "host", "url"].iter().any(|field| !input[field].is_null())
 }
 
 /// A tool may take a line, a list of lines, or a program with `args`, each bare or under one of a few names.
@@ -118,17 +123,4 @@ fn collect_paths(input: &Value, paths: &mut Vec<String>) {
         Value::Object(_) => PATH_FIELDS.iter().for_each(|field| collect_paths(&input[field], paths)),
         _ => {}
     }
-}
-
-/// The text of the patch in the input of `apply_patch`.
-pub fn patch_of(input: &Value) -> &str {
-    let places = [input, &input["command"], &input["input"], &input["patch"], &input["patchText"]];
-    places.into_iter().find_map(Value::as_str).unwrap_or_default()
-}
-
-fn patched_files(input: &Value) -> Vec<String> {
-    let named_file = |line: &str| {
-        PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header)).map(|path| path.trim().to_owned())
-    };
-    patch_of(input).lines().filter_map(named_file).collect()
 }

@@ -13,6 +13,7 @@ use super::{
     install::{Content, Fault, Target, hooks::Hooks, json},
     places::{from_env, in_home},
     transcripts::{Conversation, Reader},
+    values::elements,
 };
 use crate::protocol::Agent;
 
@@ -61,8 +62,7 @@ impl Adapter for Gemini {
     fn fault(&self, folder: &Path, file: &Path, workspace: &Path) -> Result<Option<Fault>> {
         let settings = json::read(file)?;
         let switches = &settings["hooksConfig"];
-        if switches["enabled"] == false || json::elements(&switches["disabled"]).any(|name| name == "tenter")
-        {
+        if switches["enabled"] == false || elements(&switches["disabled"]).any(|name| name == "tenter") {
             return Ok(Some(Fault::new(
                 "its hooks are turned off",
                 "start gemini, and type /hooks enable-all",

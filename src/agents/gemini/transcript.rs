@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use crate::{
     agents::{
         dialect::choices::asks_the_user,
-        transcripts::{Conversation, Reader, Speech, as_hook, text_of},
+        transcripts::{Conversation, Reader, Speech, as_hook},
         user_prompt,
+        values::{elements, text_of},
     },
     base::{files, text::tail},
     protocol::{Agent, EventKind, ToolResult},
@@ -82,7 +83,7 @@ impl Rows {
     }
 
     fn patch(&mut self, patch: &Value) {
-        for update in patch["updates"].as_array().into_iter().flatten().chain([patch]) {
+        for update in elements(&patch["updates"]).chain([patch]) {
             if let (Some(Some(message)), Some(content)) = (self.slot(&update["id"]), update.get("content")) {
                 message.text = text_of(content, "");
             }

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use super::{
     Part, Setup,
-    json::{self, Settings, Syntax, elements},
+    json::{self, Settings, Syntax},
     timeouts,
 };
-use crate::protocol::Agent;
+use crate::{agents::values::elements, protocol::Agent};
 
 /// The events that one agent is wired for, and how its file lists them.
 pub struct Hooks {

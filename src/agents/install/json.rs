@@ -121,10 +121,6 @@ pub fn read(path: &Path) -> Result<Value> {
     Ok(Settings::parse(&text, &[]).with_context(|| path.display().to_string())?.value())
 }
 
-pub fn elements(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
 /// Whether this is an empty object or array without even a comment, or nothing at all.
 pub fn is_bare(text: &str) -> bool {
     text.chars().all(|character| character.is_whitespace() || "{}[]".contains(character))

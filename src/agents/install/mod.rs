@@ -14,6 +14,7 @@ pub(super) mod servers;
 mod setup;
 mod target;
 mod timeouts;
+mod wired;
 
 use std::path::PathBuf;
 
@@ -24,7 +25,7 @@ pub(super) use self::target::{Content, Target};
 pub use self::{
     inspect::{Fault, Wiring, inspect},
     setup::{Part, Setup},
-    timeouts::{runs_command, wired_events},
+    wired::{runs_command, wired_events},
 };
 use crate::{base::config::Home, protocol::Agent};
 

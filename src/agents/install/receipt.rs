@@ -10,7 +10,7 @@ use std::{
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::{
     file,
@@ -18,7 +18,7 @@ use super::{
     servers,
     target::{Content, Target},
 };
-use crate::base::{config::Home, digest::digest};
+use crate::base::{config::Home, diff, digest::digest};
 
 const FOLDER: &str = "installed";
 
@@ -47,12 +47,11 @@ impl Receipt {
             Vec::new()
         };
         let unwired = target.rewire(wired, None, &empty_keys)?;
-        let layout_edits =
-            similar::capture_diff_slices(Algorithm::Myers, unwired.as_bytes(), original.as_bytes())
-                .iter()
-                .filter(|edit| edit.tag() != DiffTag::Equal)
-                .map(|edit| (edit.old_range(), original.as_bytes()[edit.new_range()].to_vec()))
-                .collect();
+        let layout_edits = diff::steps(unwired.as_bytes(), original.as_bytes())
+            .iter()
+            .filter(|edit| edit.tag() != DiffTag::Equal)
+            .map(|edit| (edit.old_range(), original.as_bytes()[edit.new_range()].to_vec()))
+            .collect();
         let layout_digest = fingerprint(unwired.as_bytes());
         Ok(Self { empty_keys, layout_digest, layout_edits, ..Self::default() })
     }

@@ -9,6 +9,7 @@ use super::{
     Setup,
     json::{self, Settings},
 };
+use crate::agents::values::elements;
 
 pub const SECTION: &str = "mcpServers";
 pub const NAME: &str = "tenter";
@@ -21,8 +22,8 @@ pub fn rewire(settings: &Settings<'_>, section: &str, server: Server, setup: Opt
     let own = entry.as_ref().and_then(|entry| entry.object_value()).filter(|server| {
         let value = server.to_serde_value().unwrap_or_default();
         // The program and its arguments may be one list.
-        let words = [&value["command"]].into_iter().chain(json::elements(&value["command"]));
-        let mut words = words.chain(json::elements(&value["args"])).filter_map(Value::as_str);
+        let words = [&value["command"]].into_iter().chain(elements(&value["command"]));
+        let mut words = words.chain(elements(&value["args"])).filter_map(Value::as_str);
         is_own(words.next(), words)
     });
     match (setup, entry, own) {

@@ -4,15 +4,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{
-    hooks::{Hooks, handlers, own_hooks},
-    json,
-    target::{Content, Target},
-};
+use super::hooks::Hooks;
 use crate::{
     agents::{Channel, decode},
     base::config::{Hook, LONGEST_TIMEOUT_MS},
-    protocol::Agent,
 };
 
 /// Long enough for most hooks. tenter's own work has far shorter deadlines.
@@ -24,42 +19,6 @@ const END_SECONDS: u32 = 3;
 /// For tenter's own work around a hook.
 const MARGIN_SECONDS: u32 = 5;
 
-/// An event for which an agent calls tenter.
-pub struct WiredEvent {
-    /// The agent's name for it.
-    pub name: String,
-    pub timeout: Option<Duration>,
-    spec: &'static Hooks,
-}
-
-impl WiredEvent {
-    /// Whether it is the event that hosted hooks know by this name.
-    pub fn serves(&self, hosted_name: &str) -> bool {
-        hosted_names(self.spec, &self.name).contains(&hosted_name)
-    }
-
-    /// Whether installing again would give this hook more time.
-    pub fn is_too_short_for(&self, hook: &Hook) -> bool {
-        raised(self.spec, &self.name, self.timeout, std::slice::from_ref(hook)).is_some()
-    }
-}
-
-/// Empty if the agent is not wired, or is wired by a plugin.
-pub fn wired_events(agent: Agent) -> Vec<WiredEvent> {
-    let Some((spec, settings)) = hook_settings(agent) else { return Vec::new() };
-    let own = own_hooks(&settings).into_iter();
-    own.map(|hook| WiredEvent { name: hook.event.to_owned(), timeout: of_handler(spec, hook.handler), spec })
-        .collect()
-}
-
-/// Whether the agent's own settings have a hook with this command.
-pub fn runs_command(agent: Agent, command: &str) -> bool {
-    let Some((_, settings)) = hook_settings(agent) else { return false };
-    let groups =
-        settings["hooks"].as_object().into_iter().flatten().flat_map(|(_, groups)| json::elements(groups));
-    groups.flat_map(handlers).any(|handler| handler["command"] == command)
-}
-
 /// The seconds that a new entry gets. A turn's end is where tests are run, so it has room for any hook to come.
 pub fn at_first(spec: &Hooks, event: &str, hosted: &[Hook]) -> u32 {
     match hosted_names(spec, event)[..] {
@@ -70,7 +29,8 @@ pub fn at_first(spec: &Hooks, event: &str, hosted: &[Hook]) -> u32 {
     }
 }
 
-/// The seconds that an entry needs, if a hook asks for more than it is `given`. A default counts only at a turn's end.
+/// The seconds that an entry needs, if a hook asks for more than it is `given`. A hook without a
+/// `timeout_ms` asks for its default only at a turn's end.
 pub fn raised(spec: &Hooks, event: &str, given: Option<Duration>, hosted: &[Hook]) -> Option<u32> {
     let hosted = hosted.iter().filter(|hook| hook.agents.is_empty() || hook.agents.contains(&spec.agent));
     let names = hosted_names(spec, event);
@@ -93,17 +53,11 @@ pub fn units_a_second(spec: &Hooks) -> u32 {
 }
 
 /// What hosted hooks call an event of the agent's, as its own dialect reads a payload of that name.
-fn hosted_names(spec: &Hooks, event: &str) -> Vec<&'static str> {
+pub fn hosted_names(spec: &Hooks, event: &str) -> Vec<&'static str> {
     let channel = Channel::Hook(spec.agent);
     let payload = json!({ channel.tool_call_event().0: event, "prompt": "any", "trigger": "manual" });
     match decode(channel, payload).ok().and_then(|(event, _)| event.kind.hook_name()) {
         Some("tool_result") => vec!["tool_result", "tool_error"],
         name => Vec::from_iter(name),
     }
-}
-
-fn hook_settings(agent: Agent) -> Option<(&'static Hooks, Value)> {
-    let target = Target::all(agent).ok()?.into_iter().next()?;
-    let Content::Json(Some(spec), _) = target.content else { return None };
-    Some((spec, json::read(&target.path).ok()?))
 }

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use super::dialect::unquoted;
 use crate::{
     agents::{
-        install::json::elements,
         places::{in_home, on_path},
-        transcripts::{Conversation, Reader, Speech, as_hook, blocks, string},
+        transcripts::{Conversation, Reader, Speech, as_hook},
+        values::{blocks, elements, string},
     },
     base::text::one_line,
     protocol::Agent,

@@ -12,7 +12,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{
-    adapter::{Adapter, Facts},
+    adapter::{Adapter, Facts, PLUGIN_LIMIT},
     install::{Content, Fault, Setup, Target, json::Settings, servers},
     places::{from_env, in_home},
     transcripts::{Conversation, Reader},
@@ -31,10 +31,7 @@ impl Adapter for Opencode {
             edit_tools: &["edit", "apply_patch"],
             aborts: &["agent_abort"],
             longest_hook_ms: Some(58_000),
-            hook_limits: &[(
-                "agent_end",
-                "goes back to work only in a session that stays open, not in a one-shot run",
-            )],
+            hook_limits: &[PLUGIN_LIMIT],
             own_fields: &[&["opencodeParts"]],
             has_plugin: true,
             has_one_file: true,

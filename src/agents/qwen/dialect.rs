@@ -48,7 +48,7 @@ impl Dialect for super::Qwen {
 
 fn result(fields: &mut Fields) -> ToolResult {
     let (call, output) = (fields.tool_call(), fields.take("tool_response"));
-    let error = fields.has("error").then(|| fields.take("error"));
+    let error = fields.given("error");
     let report = error.as_ref().unwrap_or(&output["llmContent"]).as_str().unwrap_or_default();
     let (text, failed) = shell_report(report).unwrap_or((report, error.as_ref().map(|_| true)));
     let failed = failed.filter(|_| fields.peek("is_interrupt") != true);

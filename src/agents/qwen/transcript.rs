@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::{
     agents::{
-        install::json::elements,
-        transcripts::{Conversation, Reader, Speech, as_hook, string, text_of},
+        transcripts::{Conversation, Reader, Speech, as_hook},
+        values::{elements, string, text_of},
     },
     protocol::Agent,
 };

@@ -1,8 +1,9 @@
-//! Where transcripts lie.
+//! Finds transcripts, and opens them.
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io::{self, Cursor, Read},
+    os::unix::fs::FileExt,
     path::{Path, PathBuf},
 };
 
@@ -45,6 +46,14 @@ pub fn open(file: &Path) -> io::Result<Box<dyn Read>> {
         Some(rows) => Ok(Box::new(Cursor::new(rows?))),
         None => Ok(Box::new(opened)),
     }
+}
+
+/// The end of a transcript that is being written, at most `bytes` long. `None` if it is no regular file.
+pub fn tail(file: &Path, bytes: u64) -> Option<Vec<u8>> {
+    let length = fs::metadata(file).ok().filter(fs::Metadata::is_file)?.len();
+    let mut tail = vec![0; length.min(bytes) as usize];
+    File::open(file).ok()?.read_exact_at(&mut tail, length.saturating_sub(bytes)).ok()?;
+    Some(tail)
 }
 
 fn is_importable(name: &str) -> bool {

@@ -8,12 +8,14 @@ mod lines;
 use std::{
     io::{self, BufRead, Read},
     path::Path,
-    slice,
 };
 
 use serde_json::Value;
 
-pub(super) use self::conversation::{Conversation, Speech};
+pub(super) use self::{
+    conversation::{Conversation, Speech},
+    find::tail,
+};
 pub use self::{
     conversation::{PastEvent, Setting},
     find::{files_in, open, past_sessions},
@@ -89,21 +91,4 @@ fn read_document(reader: &mut impl Read) -> io::Result<Vec<u8>> {
 /// What the agent's adapter makes of a hook's payload, so that a tool's report is understood in one place.
 pub(super) fn as_hook(agent: Agent, payload: Value) -> EventKind {
     super::decode(Channel::Hook(agent), payload).map_or(EventKind::Other, |(event, _)| event.kind)
-}
-
-/// The blocks of one type in a message's content.
-pub(super) fn blocks<'a>(content: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-    content.as_array().into_iter().flatten().filter(move |block| block["type"] == kind)
-}
-
-/// Empty if the value is no string.
-pub(super) fn string(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// The words of a message's content, which is a string or a list of parts. Thoughts are left out.
-pub(super) fn text_of(content: &Value, between: &str) -> String {
-    let parts = content.as_array().map_or(slice::from_ref(content), Vec::as_slice);
-    let spoken = parts.iter().filter(|part| part["thought"] != true);
-    spoken.filter_map(|part| part.as_str().or(part["text"].as_str())).collect::<Vec<_>>().join(between)
 }

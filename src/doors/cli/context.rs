@@ -76,10 +76,17 @@ impl Context {
         Ok(self.link.ask(Request::new(operation, self.scope()))?)
     }
 
-    /// An agent's shell would use up the one telling, and the person would not see it.
+    /// The notice is given only once, so it is kept for a person and not spent on an agent's shell.
     pub fn tell_newcomer(&self) {
         let newcomer = self.link.newcomer().filter(|_| shell_author() == Author::Person);
         newcomer.and_then(|newcomer| newcomer.take_notice()).inspect(|notice| tell(notice));
+    }
+
+    /// Points a reader to another command. A script that asked for JSON has no use for that.
+    pub fn hint(&self, text: &str) {
+        if !self.json {
+            tell(text);
+        }
     }
 
     /// Prints `data` as JSON under `--json`, and else as `readable` writes it.

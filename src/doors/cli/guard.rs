@@ -12,6 +12,9 @@ use crate::{
     protocol::MAX_FRAME_BYTES,
 };
 
+const NOT_STANDING_RULES: &str = "These are the guard's rules, which judge tool calls. \
+    For the standing rules that every session is told, run `tenter list --kind rule`.";
+
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Show what the guard would say about a shell command, and by which rule. Runs nothing
@@ -33,13 +36,14 @@ pub enum Command {
     /// List what the guard recently objected to, newest first
     Verdicts {
         /// The most verdicts to show
-        #[arg(long, default_value_t = 20, value_name = "N")]
+        #[arg(long, short = 'n', default_value_t = 20, value_name = "N")]
         limit: usize,
         /// Of all projects
         #[arg(long)]
         all: bool,
     },
-    /// List the guard's rules and check their examples; fails if one does not hold
+    /// List the guard's rules for tool calls, and check their examples; fails if one does not hold
+    #[command(after_help = NOT_STANDING_RULES)]
     Rules,
 }
 
@@ -145,7 +149,8 @@ fn rules(context: &Context) -> Result<()> {
         )
     };
     context.print(&rules, |rules| rules.iter().map(line).collect())?;
-    let mut problems = guard::problems(&context.config, &context.folder);
+    context.hint(NOT_STANDING_RULES);
+    let mut problems = guard::problems(&context.home, &context.config, &context.folder);
     problems.extend(context.config.problem.clone());
     warn(&problems);
     if problems.is_empty() { Ok(()) } else { Err(Reported.into()) }

@@ -6,6 +6,7 @@ mod guard;
 mod import;
 mod memory;
 mod owner;
+mod pause;
 mod replay;
 mod setup;
 mod status;
@@ -26,9 +27,12 @@ use crate::{
     protocol::{Code, Refusal},
 };
 
+const AFTER_HELP: &str = "Start with `tenter install`, then `tenter import`.\n\n\
+    The owner is the background process that holds the store. It starts and ends by itself.";
+
 /// Local memory and a guard against accidents, for coding agents.
 #[derive(Debug, Parser)]
-#[command(name = "tenter", version, after_help = "Start with `tenter install`, then `tenter import`.")]
+#[command(name = "tenter", version, after_help = AFTER_HELP)]
 struct Cli {
     /// Act on the project of this folder, not of the current one
     #[arg(long, global = true, value_name = "DIR")]
@@ -49,10 +53,12 @@ enum Command {
     #[command(flatten)]
     Import(import::Command),
     #[command(flatten)]
+    Pause(pause::Command),
+    #[command(flatten)]
     Guard(guard::Command),
     /// Print a new gateway token for this project, or list or revoke tokens
     Token(Box<gateway::Token>),
-    /// Copy this project's local notes and rules to the gateway in TENTER_URL, where the team reads them
+    /// Copy this project's local notes and standing rules to the gateway in TENTER_URL, where the team reads them
     Join(gateway::Join),
     /// Open a page that shows what is remembered, injected and stopped
     Ui(gateway::Ui),
@@ -62,11 +68,11 @@ enum Command {
     #[command(after_help = "`tenter worker --record FILE` makes a fixture. A fixture can configure hooks, \
                             which really run: replay only what you trust.")]
     Replay(replay::Replay),
-    /// Show the owner, the counts, the embedding backlog and any problem
+    /// Show the background process (the owner), the counts, the embedding backlog and any problem
     Status,
-    /// Run the owner of the store in the foreground
+    /// Run the owner in the foreground, or a gateway with --http
     Serve(owner::Serve),
-    /// End the owner. Nothing is lost, and the next request starts another
+    /// End the background process (the owner). Nothing is lost, and the next request starts another
     Stop,
     /// Answer an agent's events, one JSON frame a line, until stdin ends
     Worker(worker::Options),
@@ -134,6 +140,7 @@ fn run(cli: Cli) -> Result<()> {
             command.run(&context)
         }
         Command::Import(command) => command.run(&context()?),
+        Command::Pause(command) => command.run(&context()?),
         Command::Guard(command) => command.run(&context()?),
         Command::Token(token) => token.run(&context()?),
         Command::Join(join) => join.run(&context()?),

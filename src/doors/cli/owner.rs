@@ -9,11 +9,14 @@ use signal_hook::{
     iterator::Signals,
 };
 
-use super::context::Context;
+use super::context::{Context, tell};
 use crate::{
     doors::gateway::{self, Serving},
     runtime::owner::{self, Ending, Owner, OwnerLock, Tenure},
 };
+
+/// What the owner is, for a reader who does not know that word yet.
+pub const OWNER: &str = "the background process that holds the store";
 
 #[derive(Debug, clap::Args)]
 pub struct Serve {
@@ -41,7 +44,7 @@ impl Serve {
             .inspect_err(|error| tracing::error!(%error, "can't bind the owner's socket"))
             .context("can't bind the owner's socket")?;
         if self.tenure.is_none() {
-            eprintln!("Serving {} until `tenter stop` or Ctrl-C.", home.state.display());
+            tell(&format!("Serving {} until `tenter stop` or Ctrl-C.", home.state.display()));
         }
         let endings = owner.endings.clone();
         thread::spawn(move || signals.forever().for_each(|_| _ = endings.send(Ending::Exit(Instant::now()))));
@@ -55,8 +58,8 @@ pub fn stop(context: &Context) -> Result<()> {
     let stopped = context.link.local.stop()?;
     let gateways = gateway::running(&context.home);
     let mut report = match stopped {
-        Some(pid) => format!("Stopped the owner (pid {pid})."),
-        None => "No owner is running.".to_owned(),
+        Some(pid) => format!("Stopped the owner (pid {pid}), {OWNER}."),
+        None => format!("No owner ({OWNER}) is running."),
     };
     report.extend(gateways.iter().map(|Serving { pid, url }| {
         format!("\nThe gateway on {url} goes on, and opens the store again for its next request. `kill {pid}` ends it.")

@@ -1,4 +1,4 @@
-//! `status`: what runs and what is stored. It starts no owner, unless only one can ask a database.
+//! `status`: what runs and what is stored. It starts an owner only to reach a database.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use anyhow::Result;
 use indicatif::HumanBytes;
 use serde::Serialize;
 
-use super::context::Context;
+use super::{context::Context, owner::OWNER};
 use crate::{
     base::{
         access::{self, Access},
@@ -117,7 +117,7 @@ fn describe(status: &Status) -> String {
     let owner = match (status.owner_pid, &status.socket) {
         (Some(pid), Some(socket)) => format!("pid {pid}, on {}", socket.display()),
         (Some(pid), None) => format!("pid {pid}, not answering"),
-        (None, _) => "none; one starts when it is needed".to_owned(),
+        (None, _) => format!("none; {OWNER} starts when it is needed"),
     };
     let memory = match status.memory {
         Access::On => "on",

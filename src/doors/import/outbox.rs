@@ -24,7 +24,7 @@ pub type Sender<'a> = &'a (dyn Fn(Request) -> Answer + Sync);
 #[derive(Debug, Clone, PartialEq)]
 pub enum Destination {
     Global,
-    /// A memory that any project holds is known.
+    /// A memory that another project holds is skipped, and counted as known.
     Project(Project),
     /// A memory that another project holds is copied, under an id of its own.
     CopyInto(Project),
@@ -118,7 +118,7 @@ impl<'a> Outbox<'a> {
         }
     }
 
-    /// Fails only after the sender has, whose error is then the one that is told.
+    /// Fails only if the sending thread has failed, and `run` then returns that thread's error.
     fn hand_over(&mut self, place: usize) -> Result<()> {
         Ok(self.queue.send(self.batches.remove(place))?)
     }
@@ -197,6 +197,7 @@ fn copy(
         added: first.added + second.added,
         known: known + second.known,
         forgotten: first.forgotten + second.forgotten,
+        rules: first.rules + second.rules,
     })
 }
 

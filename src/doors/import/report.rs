@@ -2,12 +2,18 @@ use std::{collections::BTreeSet, fmt};
 
 use serde::Serialize;
 
-use crate::{agents::transcripts::Skipped, base::text::counted, protocol::Imported};
+use crate::{
+    agents::transcripts::Skipped,
+    base::{redact::redact, text::counted},
+    protocol::Imported,
+};
 
 /// What an import did.
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     pub added: usize,
+    /// Standing rules that were picked up from the added turns, and are stored beside them.
+    pub rules: usize,
     /// Memories that the store already had.
     pub known: usize,
     /// Memories that were forgotten, and stay so.
@@ -32,6 +38,7 @@ pub struct Report {
 impl Report {
     pub fn count(&mut self, imported: Imported) {
         self.added += imported.added;
+        self.rules += imported.rules;
         self.known += imported.known;
         self.forgotten += imported.forgotten;
     }
@@ -57,7 +64,7 @@ impl Report {
     fn note(&mut self, problem: String) {
         const MOST_PROBLEMS: usize = 20;
         if self.problems.len() < MOST_PROBLEMS {
-            self.problems.push(crate::base::redact::redact(&problem).into_owned());
+            self.problems.push(redact(&problem).into_owned());
         }
     }
 }
@@ -79,6 +86,10 @@ impl fmt::Display for Report {
             write!(formatter, "; {}", counted(count, one, many))?;
         }
         write!(formatter, ".")?;
+        if self.rules > 0 {
+            let rules = counted(self.rules, "standing rule", "standing rules");
+            write!(formatter, "\nPicked up {rules} from what you said; see `tenter list --kind rule`.")?;
+        }
         if self.had_export && self.forgotten > 0 {
             write!(formatter, "\nTo bring those of an export back, add --restore-forgotten.")?;
         }

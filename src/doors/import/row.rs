@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    base::{access::Pauses, digest::digest, redact::redact},
+    base::{access::Pauses, digest::digest, redact::redact, text::one_line},
     memory::{
         MAX_TEXT_BYTES,
         capture::{earlier_redactions, line_id},
@@ -125,7 +125,7 @@ fn time(value: &Value) -> Result<Option<Timestamp>, String> {
         },
     };
     time.map(Some).ok_or_else(|| {
-        let shown = crate::base::text::one_line(&value.to_string(), 40);
+        let shown = one_line(&value.to_string(), 40);
         format!("its \"time\" {shown} is not a time such as \"2026-03-01T09:30:00Z\"")
     })
 }

@@ -15,7 +15,7 @@ pub struct Target<'a> {
     pub config: &'a Config,
     /// Takes whatever names no project of its own.
     pub project: Project,
-    /// Whether it takes all the rest too.
+    /// Whether `--project` named it, so that it also takes what belongs to other projects.
     pub overrides: bool,
     /// Whether the memories of an export come back even if they were forgotten.
     pub restore_forgotten: bool,

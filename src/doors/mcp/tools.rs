@@ -140,7 +140,7 @@ impl Tools {
         let operation = Operation::Forget(Forget { ids: vec![id.clone()], ..Forget::default() });
         self.ask::<serde::de::IgnoredAny>(operation).await?;
         Ok(format!(
-            "Hidden. The user can undo this with `tenter restore {id}`, or erase it with `tenter forget {id}`."
+            "Hidden. In their own terminal, the user can undo this with `tenter restore {id}`, or erase it with `tenter forget {id}`."
         ))
     }
 }

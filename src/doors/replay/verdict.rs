@@ -8,10 +8,9 @@ use std::{
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
-use similar::TextDiff;
 
 use super::fixture::Fixture;
-use crate::base::text::counted;
+use crate::base::{diff::unified, text::counted};
 
 /// How one fixture fared.
 #[derive(Debug, Default, Serialize)]
@@ -94,7 +93,5 @@ fn diff((old_name, old): (&str, &Value), (new_name, new): (&str, &Value)) -> Opt
         value.sort_all_objects();
         format!("{value:#}\n").replace("\\n", "\\n\n    ")
     };
-    (old != new).then(|| {
-        TextDiff::from_lines(lines(old), lines(new)).unified_diff().header(old_name, new_name).to_string()
-    })
+    (old != new).then(|| format!("--- {old_name}\n+++ {new_name}\n{}", unified(&lines(old), &lines(new), 3)))
 }

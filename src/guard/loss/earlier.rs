@@ -44,9 +44,9 @@ impl Earlier {
     /// Of git's commands, only those in the worktree `top` count.
     pub fn of(inquiry: Inquiry<'_>, top: Option<&str>) -> Option<Self> {
         let mut earlier = Self::default();
-        let commands = inquiry.before.iter().filter_map(|subject| subject.command.as_ref());
+
         let mut previous: Option<&Command> = None;
-        for command in commands.filter(|command| command.host == Host::Local) {
+        for command in inquiry.commands_before().filter(|command| command.host == Host::Local) {
             inquiry.scene.disk.time_left()?;
             // A redirection comes before its command.
             let output = previous
@@ -187,9 +187,7 @@ impl Earlier {
 /// Whether a path lies in something that is not there yet, and that an earlier command makes. With `as_repository`,
 /// only git's own ways to make one count.
 pub fn is_created(inquiry: Inquiry<'_>, file: &str, as_repository: bool) -> bool {
-    let mut commands =
-        inquiry.before.iter().rev().take(LOOK_BACK).filter_map(|subject| subject.command.as_ref());
-    commands.any(|command| {
+    inquiry.commands_before().rev().take(LOOK_BACK).any(|command| {
         let words = operands(&command.args, "-b|-B|-m|--branch|--depth");
         let made = match (command.program.as_str(), &words[..]) {
             ("git", ["init"]) => &["."],

@@ -21,7 +21,7 @@ pub use self::session::Journal;
 use self::{git::Answers, session::Made};
 use super::{
     scene::Scene,
-    shell::path,
+    shell::{Command, path},
     subject::{Subject, Subjects},
     target::{Target, below},
 };
@@ -91,6 +91,12 @@ struct Inquiry<'a> {
     scene: &'a Scene,
     subject: &'a Subject,
     before: &'a [Subject],
+}
+
+impl<'a> Inquiry<'a> {
+    fn commands_before(self) -> impl DoubleEndedIterator<Item = &'a Command> {
+        self.before.iter().filter_map(|subject| subject.command.as_ref())
+    }
 }
 
 /// What `subject` would lose at one of its paths, or else in all.

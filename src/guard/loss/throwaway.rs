@@ -101,7 +101,7 @@ fn cluster(inquiry: Inquiry<'_>, command: &Command) -> Option<String> {
     if has_own_config || command.host != Host::Local {
         return None;
     }
-    for before in inquiry.before.iter().rev().filter_map(|subject| subject.command.as_ref()) {
+    for before in inquiry.commands_before().rev() {
         match (before.program.as_str(), &operands(&before.args, "")[..]) {
             ("kubectl", ["config", "use-context", name]) | ("kubectx", [name]) => {
                 return Some((*name).to_owned());

@@ -227,7 +227,7 @@ impl History<'_> {
             name if name == "HEAD" || name.starts_with("refs/") => name.to_owned(),
             name => format!("refs/heads/{name}"),
         };
-        let before = self.inquiry.before.iter().filter_map(|subject| subject.command.as_ref());
+        let before = self.inquiry.commands_before();
         let deletions = before.filter(|other| other.program == "git" && has(&other.args, "-d|-D|--delete"));
         let gone: Vec<&str> = deletions.flat_map(|other| operands(&other.args, "")).collect();
         let tips: Vec<String> = branches.iter().map(full).collect();

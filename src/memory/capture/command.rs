@@ -197,5 +197,5 @@ fn is_module_of(file: &str, module: &str) -> bool {
 /// A longer form of the word, or the same but for a slip.
 fn resembles(one: &str, other: &str) -> bool {
     let is_part = one.len().min(other.len()) > 2 && (one.contains(other) || other.contains(one));
-    is_part || similar::TextDiff::from_chars(one, other).ratio() >= 0.8
+    is_part || crate::base::diff::likeness(one, other) >= 0.8
 }

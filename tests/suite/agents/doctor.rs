@@ -34,9 +34,20 @@ fn an_agent_goes_from_not_wired_to_wired_to_heard() {
     sandbox.folder(".gemini");
     sandbox.run(&["install", "claude"]);
     let said = run_without_path(&sandbox, &["doctor"]);
-    assert!(said.contains("never heard from") && said.contains("note  gemini  not wired"), "{said}");
+    assert!(said.contains("never heard from") && said.contains("note  gemini    not wired"), "{said}");
     sandbox.hook("claude", &payload(Agent::Claude, "PreToolUse", json!({})));
     assert!(run_without_path(&sandbox, &["doctor"]).contains("last heard from 2"));
+}
+
+#[test]
+fn the_report_keeps_its_columns_and_says_what_the_owner_is() {
+    let sandbox = wired("opencode");
+    let said = run_without_path(&sandbox, &["doctor"]);
+    assert!(Agent::ALL.iter().all(|agent| said.contains(agent.name())), "{said}");
+    assert!(said.lines().all(|line| line[14..].starts_with("  ") && !line[16..].starts_with(' ')), "{said}");
+    for text in [said, sandbox.run(&["--help"]), sandbox.run(&["stop"]), sandbox.run(&["status"])] {
+        assert!(text.contains("the background process that holds the store"), "{text}");
+    }
 }
 
 #[test]

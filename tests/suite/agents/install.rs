@@ -161,6 +161,14 @@ fn one_agents_broken_file_does_not_hold_up_the_others() {
 }
 
 #[test]
+fn uninstalling_names_only_the_agents_that_are_present() {
+    let sandbox = Sandbox::new();
+    assert_eq!(run_without_path(&sandbox, &["uninstall"]), "There is nothing to undo.\n");
+    sandbox.folder(".qwen");
+    assert_eq!(run_without_path(&sandbox, &["uninstall"]), "qwen      not wired\n");
+}
+
+#[test]
 fn a_dry_run_shows_the_changes_and_makes_none() {
     let sandbox = Sandbox::new();
     let before = everything(&sandbox);
@@ -206,7 +214,7 @@ fn it_wires_the_agents_that_are_present_where_they_keep_their_settings() {
     assert!(
         [".claude", ".claude.json", ".codex", ".cline"].iter().all(|name| !sandbox.user.join(name).exists())
     );
-    assert!(run_without_path(&sandbox, &["install"]).starts_with("gemini  already wired"));
+    assert!(run_without_path(&sandbox, &["install"]).starts_with("gemini    already wired"));
 }
 
 #[test]

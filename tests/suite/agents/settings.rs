@@ -78,9 +78,16 @@ fn an_earlier_table_moves_out_and_gets_the_missing_variables() {
     write(&sandbox, ".codex/config.toml", &BLOCK.replace("# END", &own));
     sandbox.run(&["install", "codex"]);
     let left = without_block(&read(&sandbox, ".codex/config.toml"));
-    for name in
-        ["MINE", "TENTER_HOME", "HTTPS_PROXY", "no_proxy", "SSL_CERT_FILE", "HF_ENDPOINT", "ORT_DYLIB_PATH"]
-    {
+    for name in [
+        "MINE",
+        "TENTER_HOME",
+        "TENTER_DATABASE_URL",
+        "HTTPS_PROXY",
+        "no_proxy",
+        "SSL_CERT_FILE",
+        "HF_ENDPOINT",
+        "ORT_DYLIB_PATH",
+    ] {
         assert!(left.contains(name), "{name}: {left}");
     }
     assert!(sandbox.run(&["install", "codex"]).contains("already wired"));

@@ -20,7 +20,7 @@ fn check_explains_and_logs_nothing() {
     let data = sandbox.json(&["check", "rm -rf ../x"]);
     assert_eq!(data["verdict"], "review");
     assert_eq!(data["findings"][0]["matched"], json!(sandbox.user.join("x")));
-    assert_eq!(sandbox.json(&["verdicts"]), json!([]));
+    assert_eq!(sandbox.json(&["verdicts", "-n", "1"]), json!([]));
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn check_asks_for_quotes_and_bounds_its_input() {
 fn every_example_holds_and_the_manual_lists_every_rule() {
     let sandbox = Sandbox::new();
     for rule in sandbox.json(&["rules"]).as_array().unwrap() {
-        assert!(MANUAL.contains(&format!("| `{}` |", rule["id"].as_str().unwrap())), "{rule}");
+        assert!(MANUAL.contains(&format!("`{}`", rule["id"].as_str().unwrap())), "{rule}");
     }
     let blocks: Vec<_> =
         MANUAL.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
@@ -57,4 +57,30 @@ fn rules_reports_what_does_not_hold() {
     {
         assert!(error.contains(expected), "{error}");
     }
+}
+
+#[test]
+fn an_example_with_a_tool_is_read_as_a_real_call() {
+    let sandbox = Sandbox::new();
+    sandbox.configure(
+        r#"[[rule]]
+id = "mine"
+match.paths = ".env"
+reason = "No."
+examples.match = [
+  { tool = "Bash", input = { command = "cat .env" } },
+  { tool = "read_file", input = { file_path = "api/.env" } },
+  { tool = "mcp__files__open", path = ".env" },
+]
+examples.pass = [{ tool = "Bash", input = { command = "echo .env" } }]"#,
+    );
+    assert!(sandbox.run(&["rules"]).contains("mine"));
+}
+
+#[test]
+fn the_guards_rules_and_standing_rules_point_to_each_other() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.hints(&["rules"]).contains("`tenter list --kind rule`"));
+    assert!(sandbox.hints(&["list", "--kind", "rule"]).contains("`tenter rules`"));
+    assert_eq!(sandbox.hints(&["rules", "--json"]), "");
 }

@@ -71,6 +71,7 @@ fn a_forgotten_note_leaves_the_rest_of_what_a_prompt_was_given() {
     let last = sandbox.run(&["last"]);
     assert!(last.contains("Prices are cents") && last.contains("Forgotten since: 1 memory"), "{last}");
     assert!(sandbox.files_holding("is the client").is_empty());
+    assert!(!last.contains("score"), "{last}");
     sandbox.run(&["forget", &kept]);
     assert!(sandbox.run(&["last"]).contains("Add a footer"));
 }
@@ -88,6 +89,25 @@ fn only_global_notes_cross_projects() {
     assert_eq!(sandbox.run(&["projects"]).lines().count(), 2);
     sandbox.run(&["forget", "--all", "--yes", "--in", "1", "--project", twin]);
     assert_eq!(texts(&sandbox.json(&["list"])), ["Everywhere"]);
+}
+
+#[test]
+fn an_empty_list_says_why_and_where_the_memories_are() {
+    let sandbox = Sandbox::new();
+    let elsewhere = sandbox.folder("blog");
+    let list_elsewhere = ["list", "--project", elsewhere.to_str().unwrap()];
+    assert!(sandbox.run(&["list"]).contains("`tenter import`") && sandbox.hints(&["list"]).is_empty());
+    remember(&sandbox, &["Shop only"]);
+    assert_eq!(sandbox.hints(&["list"]), "");
+    assert_eq!(sandbox.run(&["list", "--kind", "lesson"]), "No memory matches these filters.\n");
+    assert_eq!(sandbox.run(&list_elsewhere), "No memories here.\n");
+    remember(&sandbox, &["--global", "Everywhere"]);
+    assert_eq!(
+        sandbox.hints(&list_elsewhere),
+        "1 other project has memories; `tenter list --all` shows them.\n"
+    );
+    let of_an_agent = sandbox.command(&list_elsewhere).env("AI_AGENT", "any").output().unwrap();
+    assert!(of_an_agent.status.success() && of_an_agent.stderr.is_empty());
 }
 
 #[test]

@@ -92,11 +92,22 @@ fn an_import_picks_up_rules_in_any_order_and_the_next_session_tells_of_them() {
             (line("user", json!(prompt)), line("assistant", json!([{"type": "text", "text": "Noted."}])));
         let file = sandbox.root.join(format!("{session}.jsonl"));
         std::fs::write(&file, format!("{asked}\n{answered}\n")).unwrap();
-        sandbox.run(&["import", file.to_str().unwrap()]);
+        let import = || sandbox.run(&["import", file.to_str().unwrap()]);
+        assert!(import().contains("Picked up 1 standing rule") && !import().contains("Picked up"));
     }
     assert_eq!(rules(&sandbox), ["From now on indent with spaces."]);
     let told = || Talk::new(&sandbox).send("SessionStart", json!({}))["systemMessage"].to_string();
     assert!(told().contains("picked up a rule") && !told().contains("picked up"));
+}
+
+#[test]
+fn an_agent_is_told_that_the_user_drops_a_rule_in_their_own_terminal() {
+    let sandbox = Sandbox::new();
+    let rule = sandbox.json(&["remember", "--rule", "Always sign commits."]);
+    let mut forget = sandbox.command(&["forget", rule["id"].as_str().unwrap()]);
+    let refusal = String::from_utf8(forget.env("AI_AGENT", "any").output().unwrap().stderr).unwrap();
+    assert!(refusal.contains("in their own terminal"), "{refusal}");
+    assert_eq!(rules(&sandbox), ["Always sign commits."]);
 }
 
 #[test]

@@ -98,6 +98,15 @@ impl Sandbox {
         stdout_of(self.command(arguments).output().unwrap())
     }
 
+    /// Runs tenter, which must succeed, and returns its stderr.
+    #[track_caller]
+    pub fn hints(&self, arguments: &[&str]) -> String {
+        let output = self.command(arguments).output().unwrap();
+        let hints = String::from_utf8_lossy(&output.stderr).into_owned();
+        stdout_of(output);
+        hints
+    }
+
     /// Runs tenter with `--json`.
     #[track_caller]
     pub fn json(&self, arguments: &[&str]) -> Value {

@@ -1,12 +1,11 @@
 //! Any agent's tool call as calls of Claude Code's tools, each as the fields that it has in a payload.
 
-use std::path::{Component, PathBuf};
-
 use serde_json::{Value, json};
 
-use super::{has_failed, patch};
+use super::has_failed;
 use crate::{
-    agents::{Origin, adapter, dialect::patch_of},
+    agents::{Origin, adapter, patch},
+    base::files::normalise,
     protocol::{Agent, Event, ToolCall, ToolKind, ToolResult},
 };
 
@@ -53,9 +52,9 @@ pub fn after(event: &Event, origin: &Origin, result: &ToolResult) -> Vec<Value> 
     }
     if result.call.name == "apply_patch" {
         // A formatter could do nothing with a file that the patch has deleted or moved.
-        let gone: Vec<Value> = patch::read(patch_of(&result.call.input))
+        let gone: Vec<Value> = patch::read(patch::text(&result.call.input))
             .iter()
-            .filter(|change| change.action == patch::Action::Remove)
+            .filter(|change| matches!(change.action, patch::Action::Delete | patch::Action::MoveAway))
             .map(|change| absolute(event, change.path))
             .collect();
         calls.retain(|call| !gone.contains(&call["tool_input"]["file_path"]));
@@ -65,15 +64,7 @@ pub fn after(event: &Event, origin: &Origin, result: &ToolResult) -> Vec<Value> 
 
 /// Claude Code gives its hooks whole paths.
 pub fn absolute(event: &Event, path: &str) -> Value {
-    let mut whole = PathBuf::new();
-    for part in event.cwd.join(path).components() {
-        if part == Component::ParentDir {
-            whole.pop();
-        } else {
-            whole.push(part);
-        }
-    }
-    json!(whole.to_string_lossy())
+    json!(normalise(&event.cwd.join(path)).to_string_lossy())
 }
 
 fn translate(event: &Event, origin: &Origin, call: &ToolCall) -> Vec<(String, Value)> {
@@ -98,7 +89,7 @@ fn translate(event: &Event, origin: &Origin, call: &ToolCall) -> Vec<(String, Va
                 patch::Action::Add => write(change.path, &change.new),
                 _ => edit(change.path, &change.old, &change.new),
             };
-            patch::read(patch_of(&call.input)).into_iter().map(as_call).collect()
+            patch::read(patch::text(&call.input)).into_iter().map(as_call).collect()
         }
         ToolKind::Read => paths.map(|path| on_file("Read", path, json!({}))).collect(),
         ToolKind::Write => {

@@ -3,7 +3,7 @@
 
 mod answer;
 mod calls;
-mod patch;
+
 pub mod settings;
 
 use std::{

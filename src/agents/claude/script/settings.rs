@@ -11,6 +11,7 @@ use crate::{
     agents::{
         adapter,
         install::{Setup, json},
+        values::elements,
     },
     base::config::LONGEST_TIMEOUT_MS,
     protocol::Agent,
@@ -42,9 +43,9 @@ pub fn read(file: &Path) -> Result<Vec<Found>> {
     let settings = json::read(file)?;
     let mut found = Vec::new();
     for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
-        for group in json::elements(groups) {
+        for group in elements(groups) {
             let matcher = group["matcher"].as_str().unwrap_or_default();
-            for handler in json::elements(&group["hooks"]) {
+            for handler in elements(&group["hooks"]) {
                 let command = handler["command"].as_str().unwrap_or_default();
                 let entry = if settings["disableAllHooks"] == true {
                     Err("`disableAllHooks` turns it off".to_owned())

@@ -36,7 +36,7 @@ pub fn serve(context: &Context, address: SocketAddr) -> Result<()> {
     };
     context.print(&serving, |serving| format!("Listening on {}", serving.url))?;
     if !address.ip().is_loopback() {
-        eprintln!("This is plain HTTP. Unless you trust the network, put a TLS proxy in front.");
+        tell("This is plain HTTP. Unless you trust the network, put a TLS proxy in front.");
     }
     server.run(&link, gateway::routes(store));
     drop(listing);

@@ -4,7 +4,7 @@ use serde_json::json;
 use crate::{
     base::{access::shares_turns, project, text::one_line},
     doors::{
-        cli::context::{Context, local},
+        cli::context::{Context, local, tell},
         gateway::tokens::{Grant, Tokens},
     },
     memory::backend::postgres,
@@ -66,12 +66,12 @@ impl Token {
         context.print(&json!({ "token": token, "id": grant.id }), |_| token.clone())?;
         let (id, access, coverage, turns) =
             (&grant.id, access(&grant), coverage(&grant), turns(context, &grant));
-        eprintln!(
+        tell(&format!(
             "Token {id} ({access}) reads the notes, lessons and imported lines of {coverage}, and {turns}."
-        );
-        eprintln!("It is not shown again.");
+        ));
+        tell("It is not shown again.");
         if context.link.gateway().is_some() && context.home.database.is_none() {
-            eprintln!("It opens a gateway on this machine, which need not be the one in TENTER_URL.");
+            tell("It opens a gateway on this machine, which need not be the one in TENTER_URL.");
         }
         Ok(())
     }

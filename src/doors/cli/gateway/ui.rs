@@ -11,7 +11,7 @@ use serde_json::json;
 use tempfile::NamedTempFile;
 
 use crate::doors::{
-    cli::context::Context,
+    cli::context::{Context, tell},
     gateway::{Server, viewer::Viewer},
 };
 
@@ -30,7 +30,7 @@ impl Ui {
         let viewer = Viewer::new(context.home.clone(), context.link.clone(), context.project());
         let url = viewer.url(server.address);
         context.print(&json!({ "url": url }), |_| url.clone())?;
-        eprintln!("The viewer runs at this address until Ctrl-C. Keep the address to yourself.");
+        tell("The viewer runs at this address until Ctrl-C. Keep the address to yourself.");
         let _forwarder = (!self.no_open).then(|| open_browser(context, &url)).transpose()?;
         server.run(&context.link, viewer.routes());
         Ok(())
@@ -50,7 +50,7 @@ fn open_browser(context: &Context, url: &str) -> Result<NamedTempFile> {
     opener.process_group(0);
     thread::spawn(move || {
         if !opener.status().is_ok_and(|status| status.success()) {
-            eprintln!("`{OPENER}` did not open a browser; open the address yourself.");
+            tell(&format!("`{OPENER}` did not open a browser; open the address yourself."));
         }
     });
     Ok(forwarder)

@@ -1,8 +1,8 @@
-//! `import`, `export`, `migrate`, `pause` and `resume`.
+//! `import`, `export` and `migrate`.
 
 mod migrate;
 mod past;
-mod pause;
+
 mod progress;
 mod run;
 mod wait;
@@ -12,7 +12,10 @@ use std::io::{self, BufWriter, Write};
 use anyhow::Result;
 
 use super::context::{Context, tell};
-use crate::doors::import;
+use crate::{
+    doors::{import, shell_author},
+    protocol::Author,
+};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -32,20 +35,6 @@ pub enum Command {
     ///
     /// Running it again adds only what is new. `export --all` and `import` bring the memories back.
     Migrate,
-    /// Stop recording and recalling in this project, until `resume`
-    ///
-    /// It takes effect in open sessions too. What is said meanwhile stays out of later imports.
-    Pause {
-        /// In all projects
-        #[arg(long)]
-        all: bool,
-    },
-    /// End this project's pause
-    Resume {
-        /// End every pause
-        #[arg(long)]
-        all: bool,
-    },
 }
 
 impl Command {
@@ -54,8 +43,6 @@ impl Command {
             Self::Import(arguments) => run::import(context, arguments),
             Self::Export { all } => export(context, all),
             Self::Migrate => migrate::migrate(context),
-            Self::Pause { all } => pause::pause(context, all),
-            Self::Resume { all } => pause::resume(context, all),
         }
     }
 }
@@ -67,7 +54,7 @@ fn export(context: &Context, all: bool) -> Result<()> {
     } else {
         import::export_project(&context.link, context.project(), &mut output)?;
     }
-    if crate::doors::shell_author() == crate::protocol::Author::Agent {
+    if shell_author() == Author::Agent {
         tell(
             "tenter: an agent's export lacks what is hidden from agents. Make a backup at your own terminal.",
         );

@@ -5,6 +5,8 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::tell;
+
 /// A bar on a terminal's stderr. Anywhere else it is a plain line now and then.
 pub struct Progress {
     bar: ProgressBar,
@@ -33,7 +35,7 @@ impl Progress {
         self.bar.set_position(done);
         if self.last_line.elapsed() >= BETWEEN_LINES && !io::stderr().is_terminal() {
             self.last_line = Instant::now();
-            eprintln!("{}: {}%", self.label, done.min(total) * 100 / total);
+            tell(&format!("{}: {}%", self.label, done.min(total) * 100 / total));
         }
     }
 }

@@ -88,6 +88,9 @@ fn summary(report: &Report, target: &Target<'_>) -> String {
         [only] => {
             format!("{report}\nFiled under {only}, where the work was done. `--project DIR` picks another.")
         }
-        ref several => format!("{report}\nFiled under {} projects, where the work was done.", several.len()),
+        ref several => format!(
+            "{report}\nFiled under {} projects, where the work was done. `tenter list --all` shows them.",
+            several.len()
+        ),
     }
 }

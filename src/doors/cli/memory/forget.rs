@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use super::readable::count_of_memories;
 use crate::{
     base::{age, digest::random_id},
-    doors::cli::context::{Context, Reported, confirm},
+    doors::cli::context::{Context, Reported, confirm, tell},
     memory::erase_verdicts,
     protocol::{Forget, Forgotten, Operation, Project, ProjectNumber, ProjectRef, Request},
 };
@@ -58,7 +58,7 @@ impl Arguments {
             let (is_large, count) = (count > LARGE || (all && count > 0), count_of_memories(count));
             let question = if hidden { format!("Hide {count}?") } else { format!("Erase {count} for good?") };
             if is_large && !confirm(&question)? {
-                eprintln!("Nothing was forgotten.");
+                tell("Nothing was forgotten.");
                 return Err(Reported.into());
             }
         }

@@ -1,6 +1,7 @@
 //! The commands that read and change memories.
 
 mod forget;
+mod list;
 mod readable;
 
 use std::path::PathBuf;
@@ -10,15 +11,12 @@ use jiff::Timestamp;
 
 use serde::de::DeserializeOwned;
 
-use super::context::{Context, read_stdin};
+use super::context::{Context, read_stdin, tell};
 use crate::{
     base::{age, digest::random_id},
     doors::{file_for_request, shell_author},
     memory::MAX_TEXT_BYTES,
-    protocol::{
-        Injection, List, MemoryKind, Noted, Operation, Page, ProjectSummary, Recall, Recalled, Remember,
-        Request, Scope,
-    },
+    protocol::{Injection, Noted, Operation, ProjectSummary, Recall, Recalled, Remember, Request, Scope},
 };
 
 #[derive(Debug, clap::Subcommand)]
@@ -35,7 +33,7 @@ pub enum Command {
         /// Give it to every session at its start
         #[arg(long)]
         pin: bool,
-        /// Keep it as a standing rule of this project, which every session is told
+        /// Keep it as a standing rule of this project, which every session is told. It is no rule of the guard (see `tenter rules`)
         #[arg(long, conflicts_with_all = ["global", "pin"])]
         rule: bool,
         /// The memory that this note outdates, which is then no longer recalled
@@ -64,28 +62,7 @@ pub enum Command {
         all: bool,
     },
     /// List this project's memories and the global notes, newest first
-    List {
-        /// The most memories to show
-        #[arg(long, short = 'n', value_name = "N", default_value_t = 20)]
-        limit: usize,
-        /// Only memories of this kind
-        #[arg(long)]
-        kind: Option<MemoryKind>,
-        /// Only memories of this session
-        #[arg(long)]
-        session: Option<String>,
-        #[command(flatten)]
-        focus: Focus,
-        /// Also those that an agent hid or a newer note replaced
-        #[arg(long)]
-        hidden: bool,
-        /// Only the pinned ones, in the order in which sessions get them
-        #[arg(long, conflicts_with_all = ["kind", "session", "hidden", "file", "since"])]
-        pinned: bool,
-        /// List all projects
-        #[arg(long)]
-        all: bool,
-    },
+    List(list::Arguments),
     /// Show all of one memory
     Show(Id),
     /// Erase memories for good, from the store and its indexes
@@ -144,7 +121,7 @@ impl Command {
                 context.permit(&operation)?;
                 let note = context.ask(operation)?;
                 if context.link.gateway().is_some() && context.link.spool_usage().writes > 0 {
-                    eprintln!("The gateway has not got this note yet; `tenter status` says why.");
+                    tell("The gateway has not got this note yet; `tenter status` says why.");
                 }
                 context.print(&note, readable::remembered)
             }
@@ -162,16 +139,7 @@ impl Command {
                 let recalled: Recalled = ask(context, operation, all)?;
                 context.print(&recalled.memories, |hits| readable::hits(hits, all))
             }
-            Self::List { limit, kind, session, focus, hidden, pinned, all } => {
-                let (file, since) = focus.file_and_since(context);
-                let filter = List { session, kind, file, since, hidden, pinned, ..List::default() };
-                let is_narrowed = filter != List::default();
-                let page = list(context, filter, limit, all)?;
-                context.print(&page.memories, |memories| match &memories[..] {
-                    [] if is_narrowed => "No memory is of that sort.".to_owned(),
-                    memories => readable::list(memories, page.next.is_some(), all),
-                })
-            }
+            Self::List(arguments) => arguments.run(context),
             Self::Show(Id { id }) => context.print(&context.ask(Operation::Show { id })?, readable::memory),
             Self::Forget(arguments) => arguments.run(context),
             Self::Pin(Id { id }) => change(Operation::Pin { id, pinned: true }, "Pinned"),
@@ -201,20 +169,6 @@ impl Focus {
 fn ask<T: DeserializeOwned>(context: &Context, operation: Operation, all: bool) -> Result<T> {
     let scope = if all { Scope::everything().by(shell_author()) } else { context.scope() };
     Ok(context.link.ask(Request::new(operation, scope))?)
-}
-
-/// Joins as many pages as `limit` takes.
-fn list(context: &Context, filter: List, limit: usize, all: bool) -> Result<Page> {
-    let mut listed = Page::default();
-    loop {
-        let list = List { limit: Some(limit - listed.memories.len()), after: listed.next, ..filter.clone() };
-        let page: Page = ask(context, Operation::List(list), all)?;
-        listed.memories.extend(page.memories);
-        listed.next = page.next;
-        if listed.next.is_none() || listed.memories.len() >= limit {
-            return Ok(listed);
-        }
-    }
 }
 
 fn note_text(words: &[String]) -> Result<String> {

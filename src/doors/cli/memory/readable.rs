@@ -13,8 +13,8 @@ pub fn remembered(note: &Noted) -> String {
     let Memory { id, project, pinned, author, kind, .. } = &note.memory;
     let pinned = if *pinned { ", pinned" } else { "" };
     let author = match (kind, author) {
-        (MemoryKind::Rule, Some(Author::Agent)) => ", as an agent's rule",
-        (MemoryKind::Rule, _) => ", as a rule",
+        (MemoryKind::Rule, Some(Author::Agent)) => ", as an agent's standing rule",
+        (MemoryKind::Rule, _) => ", as a standing rule",
         (_, Some(Author::Agent)) => ", as an agent's note",
         _ => "",
     };
@@ -83,7 +83,11 @@ pub fn injections(injections: &[Injection]) -> String {
         let prompt = if prompt.is_empty() { String::new() } else { format!("Prompt: {prompt}\n") };
         let memories = memories.iter().map(|memory| {
             let (id, passage) = (memory.id.short(), one_line(&memory.passage, PASSAGE_CHARACTERS));
-            format!("{id}  score {:.2}\n    {passage}\n    {}\n", memory.score, memory.explanation.reason)
+            let Explanation { signals, reason, .. } = &memory.explanation;
+            // A pin, a rule or a lesson is given without a search, so it has no score.
+            let score =
+                if signals.is_empty() { String::new() } else { format!("  score {:.2}", memory.score) };
+            format!("{id}{score}\n    {passage}\n    {reason}\n")
         });
         let memories =
             memories.chain(reason.iter().map(|reason| format!("Nothing was injected. {reason}\n")));

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::NAME_WIDTH;
+
 #[derive(Debug, Serialize)]
 pub struct Check {
     pub name: &'static str,
@@ -56,7 +58,9 @@ impl fmt::Display for Check {
             Status::Note => "note",
             Status::Fail => "FAIL",
         };
-        write!(formatter, "{status:<5} {:<7} {}", self.name, self.detail)?;
-        self.remedy.iter().try_for_each(|remedy| write!(formatter, "\n{:14}fix: {remedy}", ""))
+        write!(formatter, "{status:6}{:NAME_WIDTH$}{}", self.name, self.detail)?;
+        self.remedy
+            .iter()
+            .try_for_each(|remedy| write!(formatter, "\n{:6}{:NAME_WIDTH$}fix: {remedy}", "", ""))
     }
 }

@@ -15,7 +15,10 @@ use crate::{
             own_copy::{OwnCopy, version_of},
         },
     },
-    doors::cli::context::{Context, Reported, local},
+    doors::cli::{
+        context::{Context, Reported, local},
+        owner::OWNER,
+    },
     guard, hooks,
     memory::recall::model_problem,
     protocol::{Agent, Author, Code, ModelState, Operation, Refusal, Request, Scope, Stats, VERSION},
@@ -75,20 +78,26 @@ fn settings(Context { home, config, folder, .. }: &Context) -> Vec<Check> {
     let mut checks =
         Check::each("config", config.problem.iter().cloned().collect(), &format!("edit {file}"), found);
     let remedy = "edit the rule, and try it with `tenter check`";
-    checks.extend(Check::each("rules", guard::problems(config, folder), remedy, "all are sound"));
+    checks.extend(Check::each(
+        "rules",
+        guard::problems(home, config, folder),
+        remedy,
+        "the guard's rules are sound",
+    ));
     checks
 }
 
 fn owner_check(owner: &Result<Option<OwnerStatus>, Refusal>) -> Check {
+    let restart = "run `tenter stop`; the next event starts the background process anew";
     match owner {
         Ok(Some(OwnerStatus { store_problem: Some(problem), .. })) => {
-            Check::fail("owner", problem, "mend that, and run `tenter stop`; the next event starts a new one")
+            Check::fail("owner", problem, format!("mend that, and {restart}"))
         }
-        Ok(Some(owner)) => Check::ok("owner", format!("process {}, version {}", owner.pid, owner.version)),
-        Ok(None) => Check::ok("owner", "none is running; one starts when it is needed"),
-        Err(refusal) => {
-            Check::fail("owner", &refusal.error, "run `tenter stop`; the next event starts a new one")
+        Ok(Some(OwnerStatus { pid, version, .. })) => {
+            Check::ok("owner", format!("{OWNER} is pid {pid}, version {version}"))
         }
+        Ok(None) => Check::ok("owner", format!("{OWNER} starts when it is needed")),
+        Err(refusal) => Check::fail("owner", &refusal.error, restart),
     }
 }
 
@@ -106,7 +115,7 @@ fn hosted_hooks(Context { home, config, folder, .. }: &Context, owner: Option<&O
             }
             None => Check::ok("hooks", record),
         });
-        let remedy = "bear with that, or limit the hook with `agents`";
+        let remedy = "accept that, or limit the hook with `agents`";
         checks.extend(
             status
                 .unmet

@@ -11,6 +11,9 @@ use anyhow::Result;
 
 use super::context::Context;
 
+/// The column of names in a report: the longest, `opencode`, and two spaces.
+const NAME_WIDTH: usize = 10;
+
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Wire coding agents to tenter: hooks, the MCP server and the model
@@ -20,7 +23,7 @@ pub enum Command {
     Install(install::Install),
     /// Undo `install`. The memories stay
     Uninstall(install::Selection),
-    /// Check the config, model, store, owner and agents, and say how to mend what is wrong
+    /// Check the config, the model, the store, the background process and your agents, and say how to mend what is wrong
     ///
     /// Exits with 1 if a check fails.
     Doctor,

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
-use similar::TextDiff;
 
+use super::NAME_WIDTH;
 use crate::{
-    agents::install::Change,
+    agents::{install::Change, is_present},
+    base::diff::unified,
     doors::cli::context::{Context, Reported, tell},
     protocol::Agent,
 };
@@ -52,8 +53,8 @@ impl From<Change> for FileReport {
         };
         let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
         let is_code = path.extension().is_some_and(|extension| extension == "js");
-        let diff = TextDiff::from_lines(&before, &after).unified_diff().context_radius(0).to_string();
-        Self { path, holds, action, diff: if is_code { String::new() } else { diff } }
+        let diff = if is_code { String::new() } else { unified(&before, &after, 0) };
+        Self { path, holds, action, diff }
     }
 }
 
@@ -70,21 +71,26 @@ impl Report {
     }
 
     fn lines(&self) -> Vec<String> {
+        let row = |name: &str, text: &str| format!("{name:NAME_WIDTH$}{text}");
         let mut lines = Vec::new();
         for AgentReport { agent, changes, error } in &self.agents {
             for FileReport { path, holds, action, diff } in changes {
                 let verb = if self.dry_run { format!("would {action}") } else { format!("{action}d") };
-                lines.push(format!("{agent:<7} {verb} {} ({holds})", path.display()));
-                lines.extend(diff.lines().filter(|_| self.dry_run).map(|line| format!("        {line}")));
+                lines.push(row(agent.name(), &format!("{verb} {} ({holds})", path.display())));
+                lines.extend(diff.lines().filter(|_| self.dry_run).map(|line| row("", line)));
             }
-            match (error, changes.is_empty()) {
-                (Some(_), _) => lines.push(format!("{agent:<7} failed")),
-                (None, true) if self.installs => lines.push(format!("{agent:<7} already wired")),
-                (None, true) => lines.push(format!("{agent:<7} not wired")),
-                (None, false) => {}
-            }
+            let state = match (error, changes.is_empty()) {
+                (Some(_), _) => "failed",
+                (None, true) if self.installs => "already wired",
+                (None, true) if is_present(*agent) => "not wired",
+                (None, _) => continue,
+            };
+            lines.push(row(agent.name(), state));
         }
-        lines.extend(self.model.iter().map(|model| format!("model   {model}")));
+        if lines.is_empty() {
+            lines.push("There is nothing to undo.".to_owned());
+        }
+        lines.extend(self.model.iter().map(|model| row("model", model)));
         if !self.next.is_empty() {
             lines.push(String::new());
             lines.extend(self.next.iter().cloned());

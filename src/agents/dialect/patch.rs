@@ -1,10 +1,14 @@
 //! What a patch of `apply_patch` does to each file.
 
+use serde_json::Value;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Action {
     Add,
     Update,
-    Remove,
+    Delete,
+    /// The next change adds the file under its new name.
+    MoveAway,
 }
 
 #[derive(Debug)]
@@ -16,7 +20,12 @@ pub struct Change<'a> {
     pub new: String,
 }
 
-/// A move removes one file and adds another.
+/// The text of the patch in the input of `apply_patch`.
+pub fn text(input: &Value) -> &str {
+    let places = [input, &input["command"], &input["input"], &input["patch"], &input["patchText"]];
+    places.into_iter().find_map(Value::as_str).unwrap_or_default()
+}
+
 pub fn read(patch: &str) -> Vec<Change<'_>> {
     let mut changes: Vec<Change<'_>> = Vec::new();
     for line in patch.lines() {
@@ -25,11 +34,13 @@ pub fn read(patch: &str) -> Vec<Change<'_>> {
             let action = match verb {
                 "Add File" | "Move to" => Action::Add,
                 "Update File" => Action::Update,
-                "Delete File" => Action::Remove,
+                "Delete File" => Action::Delete,
                 _ => continue,
             };
-            if let Some(moved) = changes.last_mut().filter(|_| verb == "Move to") {
-                moved.action = Action::Remove;
+            if let Some(moved) =
+                changes.last_mut().filter(|last| verb == "Move to" && last.action == Action::Update)
+            {
+                moved.action = Action::MoveAway;
             }
             changes.push(Change { action, path: path.trim(), old: String::new(), new: String::new() });
         } else if let Some(change) = changes.last_mut() {

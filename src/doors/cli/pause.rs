@@ -1,11 +1,38 @@
-use anyhow::Result;
+//! `pause` and `resume`.
 
-use crate::{
-    base::access::{Access, Pauses},
-    doors::cli::context::{Context, say},
-};
+use anyhow::{Result, ensure};
 
-pub fn pause(context: &Context, all: bool) -> Result<()> {
+use super::context::{Context, say};
+use crate::base::access::{Access, Pauses};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Stop recording and recalling in this project, until `resume`
+    ///
+    /// It takes effect in open sessions too. What is said meanwhile stays out of later imports.
+    Pause {
+        /// In all projects
+        #[arg(long)]
+        all: bool,
+    },
+    /// End this project's pause
+    Resume {
+        /// End every pause
+        #[arg(long)]
+        all: bool,
+    },
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Pause { all } => pause(context, all),
+            Self::Resume { all } => resume(context, all),
+        }
+    }
+}
+
+fn pause(context: &Context, all: bool) -> Result<()> {
     let project = context.project();
     Pauses::start(&context.home, (!all).then_some(&project))?;
     if all {
@@ -15,10 +42,10 @@ pub fn pause(context: &Context, all: bool) -> Result<()> {
     }
 }
 
-pub fn resume(context: &Context, all: bool) -> Result<()> {
+fn resume(context: &Context, all: bool) -> Result<()> {
     let project = context.project();
     let ended = Pauses::end(&context.home, (!all).then_some(&project))?;
-    anyhow::ensure!(
+    ensure!(
         !Pauses::load(&context.home)?.is_paused(&project),
         "memory is still paused here, by a pause of all projects or of a folder above; use `tenter resume --all`"
     );
