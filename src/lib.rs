@@ -48,7 +48,7 @@ pub mod internal {
                     Index, SEGMENT_ROWS, Serial, Source,
                     bench::{compare, generate_vectors},
                 },
-                postgres::{open as open_postgres, open_records},
+                postgres::{bench::BenchDatabase, open as open_postgres, open_records},
             },
             capture::{MAX_PART_BYTES, Recorder, error_of_lesson, error_of_run, free_turn_id, step},
             recall::{Found, ModelChoice, Query, Search, Traits, Vector, fetch_model, model_problem},

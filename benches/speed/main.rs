@@ -1,6 +1,7 @@
 //! `cargo bench` prints every timing as a ratio to `node -e 0` from the same run. See docs/benchmarks.md.
 //!
-//! Arguments pick sections: `prompts`, `hooks`, `verdicts`, `peers`, `doors`, `growth`, `index`, or `soak`, which runs only if named.
+//! Arguments pick sections: `prompts`, `hooks`, `verdicts`, `peers`, `doors`, `growth`, `index`, or
+//! `postgres` and `soak`, which run only if named.
 #![allow(clippy::unwrap_used, clippy::expect_used, reason = "a benchmark fails by panicking")]
 
 mod chart;
@@ -13,6 +14,7 @@ mod index;
 mod lookups;
 mod measure;
 mod peers;
+mod postgres;
 mod prompts;
 mod report;
 mod servers;
@@ -42,11 +44,12 @@ fn main() {
         ("doors", doors::run),
         ("growth", growth::run),
         ("index", index::run),
+        ("postgres", postgres::run),
     ];
     assert!(named.iter().all(|name| sections.iter().any(|(known, _)| known == name)), "unknown section");
     let mut report = Report::start();
     for (name, run) in sections {
-        if named.is_empty() || named.iter().any(|wanted| wanted == name) {
+        if (named.is_empty() && name != "postgres") || named.iter().any(|wanted| wanted == name) {
             run(&mut report);
         }
     }

@@ -6,6 +6,7 @@
 
 mod address;
 mod backlog;
+pub mod bench;
 mod catalog;
 mod ledger;
 mod locks;

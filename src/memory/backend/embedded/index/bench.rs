@@ -35,17 +35,21 @@ pub fn generate_vectors(folder: &Path, models: &Path, seeds: &[&str]) -> io::Res
         let waiting = index.next_to_embed(usize::MAX);
         let State { table, embedded, .. } = &mut *index.state.write();
         for row in waiting {
-            let random = digest(&[&row.to_le_bytes()]).0;
-            let mut vector = vec![0.0; seeds[0].len()];
-            for (pick, weight) in random.chunks(4).zip([1.0, 0.6, 0.4]) {
-                let seed = &seeds[bytemuck::pod_read_unaligned::<u32>(pick) as usize % seeds.len()];
-                vector.iter_mut().zip(seed).for_each(|(sum, part)| *sum += weight * part);
-            }
-            embedded.vectors.set(row, table[row].identity, &Vector::of(&unit(vector)));
+            embedded.vectors.set(row, table[row].identity, &generated_vector(&seeds, row));
         }
         embedded.vectors.save(&(0..table.len()))?;
     }
     Ok(())
+}
+
+pub fn generated_vector(seeds: &[Vec<f32>], row: usize) -> Vector {
+    let random = digest(&[&row.to_le_bytes()]).0;
+    let mut vector = vec![0.0; seeds[0].len()];
+    for (pick, weight) in random.chunks(4).zip([1.0, 0.6, 0.4]) {
+        let seed = &seeds[bytemuck::pod_read_unaligned::<u32>(pick) as usize % seeds.len()];
+        vector.iter_mut().zip(seed).for_each(|(sum, part)| *sum += weight * part);
+    }
+    Vector::of(&unit(vector))
 }
 
 /// Compares on the largest project in `folder`, with segments of `segment_rows`. Builds what graphs it lacks.
@@ -80,7 +84,7 @@ pub fn compare(
     Ok(Comparison { passages: index.rows(), scan, graphs, recall })
 }
 
-fn embed_all(models: &Path, texts: &[&str]) -> io::Result<Vec<Vec<f32>>> {
+pub fn embed_all(models: &Path, texts: &[&str]) -> io::Result<Vec<Vec<f32>>> {
     let embedder = Embedder::load(models, &ModelChoice::default())?;
     texts.iter().map(|text| embedder.passage(text, None)).collect()
 }
