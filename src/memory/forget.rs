@@ -192,8 +192,8 @@ fn covers(forget: &Forget, session: &str, time: Timestamp) -> bool {
 }
 
 fn sessions_in_view(records: &dyn Transaction, view: &View<'_>) -> Result<Vec<Session>> {
-    let (registry, mut sessions) = (records.registry()?, records.sessions()?);
-    sessions.retain(|session| {
+    let registry = records.registry()?;
+    records.sessions(|session| {
         let mut projects =
             session.projects.iter().copied().chain(registry::find(&registry, &session.project));
         let is_here = view.project.as_ref().is_some_and(|here| {
@@ -202,8 +202,7 @@ fn sessions_in_view(records: &dyn Transaction, view: &View<'_>) -> Result<Vec<Se
         });
         view.actor.owns(session.holder.as_deref())
             && (is_here || projects.any(|project| view.own.contains(&project)))
-    });
-    Ok(sessions)
+    })
 }
 
 fn doomed(records: &dyn Transaction, view: &View<'_>, forget: &Forget, is_resent: bool) -> Result<Doomed> {
@@ -288,10 +287,8 @@ fn erase(
         view.actor.owns(logged.holder.as_deref())
             && (is_of_a_turn || emptied.contains(&logged.injection.session))
     })?;
-    for mut session in transaction.sessions()? {
-        if !touched.contains(&session.name) || !view.actor.owns(session.holder.as_deref()) {
-            continue;
-        }
+    let is_touched = |session: &Session| touched.contains(&session.name) && view.actor.owns(session.holder.as_deref());
+    for mut session in transaction.sessions(is_touched)? {
         session.recorder.drop_leftovers();
         // An open turn may be stored already, or be the echo of one that is.
         let is_doomed = session.recorder.open_turn().is_some_and(|turn| {

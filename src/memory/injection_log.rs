@@ -76,10 +76,7 @@ impl dyn Transaction + '_ {
 
     /// Takes these memories out of all logs. An entry stays if it still has a prompt or another memory.
     pub fn strike_from_injections(&mut self, ids: &HashSet<MemoryId>) -> Result<()> {
-        for (key, mut logged) in self.read_all::<Logged>(Shelf::Injection, &[])? {
-            if !logged.strike(ids) {
-                continue;
-            }
+        for (key, logged) in self.read_where(Shelf::Injection, &[], |logged: &mut Logged| logged.strike(ids))? {
             self.ask_for_purge();
             if logged.injection.memories.is_empty() && logged.injection.prompt.is_empty() {
                 self.set(Shelf::Injection, &key, None)?;
@@ -97,11 +94,9 @@ impl dyn Transaction + '_ {
         is_doomed: impl Fn(&Logged) -> bool,
     ) -> Result<()> {
         let prefix = project.map_or_else(Vec::new, |project| project.to_be_bytes().to_vec());
-        for (key, logged) in self.read_all(Shelf::Injection, &prefix)? {
-            if is_doomed(&logged) {
-                self.set(Shelf::Injection, &key, None)?;
-                self.ask_for_purge();
-            }
+        for (key, _) in self.read_where(Shelf::Injection, &prefix, |logged| is_doomed(logged))? {
+            self.set(Shelf::Injection, &key, None)?;
+            self.ask_for_purge();
         }
         Ok(())
     }

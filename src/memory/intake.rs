@@ -73,15 +73,16 @@ impl Service {
             (memory.branch, memory.area) = (here.branch.clone(), here.area.clone());
         }
 
-        let projects: Vec<_> = outdated.iter().map(|(project, _)| *project).chain([project]).collect();
-        let mut transaction = self.records.begin(Lock::Projects(&projects))?;
+        // A chain of replacements may lead to any project.
+        let lock = if outdated.is_some() { Lock::Store } else { Lock::Projects(&[project]) };
+        let mut transaction = self.records.begin(lock)?;
         memory.project =
             transaction.registry()?.get(&project).map(|it| it.project.name.clone()).unwrap_or_default();
         if transaction.holds(memory.id)? {
             let taken = |_| Refusal::new(Code::Forbidden, "another memory has this `id`");
             memory = view.open(&*transaction, &memory.id.to_string()).map_err(taken)?.1;
         } else if !transaction.is_buried(memory.id)? {
-            // It is read again, since it may have changed while its project was not locked.
+            // It is read again, since it may have changed while the store was not locked.
             if let Some(found) =
                 outdated.map(|(project, old)| transaction.find(&[project], old.id)).transpose()?.flatten()
             {

@@ -1,9 +1,6 @@
 //! What is kept on a back end's shelves about a session while it lasts, and about what was forgotten.
 
-use std::{
-    collections::{HashMap, HashSet},
-    mem,
-};
+use std::{collections::HashSet, mem};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -73,11 +70,6 @@ impl Session {
     fn reply_slot(&self) -> Vec<u8> {
         [&self.key.0[..], &(self.replies % REPLY_SLOTS).to_be_bytes()].concat()
     }
-
-    /// The text of its open turn, if that is kept on its own shelf.
-    fn shelved_text(&mut self) -> Option<&mut String> {
-        self.shelved_prompt.and(self.recorder.open_turn_mut()).map(|turn| &mut turn.text)
-    }
 }
 
 /// The answer to an observation.
@@ -93,22 +85,17 @@ pub struct Reply {
 
 impl dyn Transaction + '_ {
     pub fn session(&self, key: Digest) -> Result<Option<Session>> {
-        let Some(mut session) = self.read::<Session>(Shelf::Session, &key.0)? else { return Ok(None) };
-        if let Some(text) = session.shelved_text() {
-            *text = self.read(Shelf::Prompt, &key.0)?.unwrap_or_default();
-        }
-        Ok(Some(Session { key, ..session }))
+        self.read(Shelf::Session, &key.0)?.map(|session| self.with_prompt(key, session)).transpose()
     }
 
-    pub fn sessions(&self) -> Result<Vec<Session>> {
-        let mut prompts: HashMap<_, _> = self.read_all(Shelf::Prompt, &[])?.into_iter().collect();
-        let complete = |(key, mut session): (Vec<u8>, Session)| {
-            if let Some(text) = session.shelved_text() {
-                *text = prompts.remove(&key).unwrap_or_default();
-            }
-            Session { key: Digest(key.try_into().unwrap_or_default()), ..session }
-        };
-        Ok(self.read_all(Shelf::Session, &[])?.into_iter().map(complete).collect())
+    /// `is_wanted` sees a session without the text of its open turn.
+    pub fn sessions(&self, is_wanted: impl Fn(&Session) -> bool) -> Result<Vec<Session>> {
+        let wanted = self.read_where(Shelf::Session, &[], |session| is_wanted(session))?;
+        self.expect(&[], &wanted.iter().map(|(key, _)| (Shelf::Prompt, key.clone())).collect::<Vec<_>>())?;
+        wanted
+            .into_iter()
+            .map(|(key, session)| self.with_prompt(Digest(key.try_into().unwrap_or_default()), session))
+            .collect()
     }
 
     /// One holder's sessions whose open turn has used a tool.
@@ -236,6 +223,13 @@ impl dyn Transaction + '_ {
             ids.extend(buried.filter_map(|(id, _)| id.try_into().ok().map(MemoryId)));
         }
         Ok(ids)
+    }
+
+    fn with_prompt(&self, key: Digest, mut session: Session) -> Result<Session> {
+        if let (Some(turn), Some(_)) = (session.recorder.open_turn_mut(), session.shelved_prompt) {
+            turn.text = self.read(Shelf::Prompt, &key.0)?.unwrap_or_default();
+        }
+        Ok(Session { key, ..session })
     }
 }
 

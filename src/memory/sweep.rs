@@ -22,8 +22,12 @@ pub fn run(records: &dyn Records, now: Timestamp) -> Result<()> {
     let is_expired = |session: &Session| {
         is_silent(session, if session.ended { ENDED_SESSION_KEPT_FOR } else { SILENT_SESSION_KEPT_FOR })
     };
-    let sessions = records.begin(Lock::None)?.sessions()?;
-    for session in sessions.iter().filter(|session| is_silent(session, TURN_ABANDONED_AFTER)) {
+    let is_due = |session: &Session| {
+        let has_a_turn = !session.turn_is_kept && session.recorder.open_turn().is_some();
+        is_expired(session) || (has_a_turn && is_silent(session, TURN_ABANDONED_AFTER))
+    };
+    let sessions = records.begin(Lock::None)?.sessions(is_due)?;
+    for session in &sessions {
         if !session.turn_is_kept && session.recorder.unanswered().is_some() {
             keep_open_turn(records, session.key)?;
         } else if is_expired(session) {
@@ -105,7 +109,7 @@ mod tests {
         observe(Step::Prompt { text: "go on".into() });
         sweep_in(1000);
         sweep_in(1000);
-        assert!(service.read().unwrap().sessions().unwrap().is_empty());
+        assert!(service.read().unwrap().sessions(|_| true).unwrap().is_empty());
         observe(Step::Prompt { text: "go on".into() });
         observe(Step::Answer { text: "Done.".into() });
         assert_eq!(texts(), ["go on\n\nDone.", "go on", "go on\n\nDone."]);

@@ -38,7 +38,7 @@ pub fn run(records: &dyn Records, home: &Home) -> Result<()> {
 
     let mut transaction = records.begin(Lock::Store)?;
     transaction.scrub_injections(None, |logged| has_secret(&logged.injection.prompt))?;
-    let sessions = transaction.sessions()?;
+    let sessions = transaction.sessions(|_| true)?;
     transaction.clear(Shelf::Prompt, &[])?;
     for mut session in sessions {
         session.recorder.drop_leftovers();

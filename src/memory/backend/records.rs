@@ -20,6 +20,7 @@ pub type Entry = (Vec<u8>, Vec<u8>);
 
 /// A page ends with the memory whose JSON takes it past this size, so that it fits a frame.
 pub const PAGE_BYTES: usize = 2 << 20;
+const ENTRIES_AT_A_TIME: usize = 1000;
 
 /// After `Code::StoreUnavailable`, only a newly opened back end is of use. `Code::Unavailable` passes by itself.
 pub trait Records: Send + Sync {
@@ -242,8 +243,27 @@ impl dyn Transaction + '_ {
 
     /// Passes over empty values.
     pub fn read_all<T: DeserializeOwned>(&self, shelf: Shelf, prefix: &[u8]) -> Result<Vec<(Vec<u8>, T)>> {
-        let filled = self.scan(shelf, prefix, prefix, usize::MAX)?.into_iter().filter(|it| !it.1.is_empty());
-        filled.map(|(key, json)| Ok((key, from_stored(&json)?))).collect()
+        self.read_where(shelf, prefix, |_| true)
+    }
+
+    /// Like `read_all`. A team's shelf may be large, so it holds only a part at a time, and what is wanted.
+    pub fn read_where<T: DeserializeOwned>(
+        &self,
+        shelf: Shelf,
+        prefix: &[u8],
+        mut is_wanted: impl FnMut(&mut T) -> bool,
+    ) -> Result<Vec<(Vec<u8>, T)>> {
+        let (mut from, mut wanted) = (prefix.to_vec(), Vec::new());
+        loop {
+            let part = self.scan(shelf, prefix, &from, ENTRIES_AT_A_TIME)?;
+            let next = part.get(ENTRIES_AT_A_TIME - 1).map(|(last, _)| [last, &[0][..]].concat());
+            for (key, json) in part.into_iter().filter(|(_, json)| !json.is_empty()) {
+                let mut value = from_stored(&json)?;
+                wanted.extend(is_wanted(&mut value).then_some((key, value)));
+            }
+            let Some(next) = next else { return Ok(wanted) };
+            from = next;
+        }
     }
 
     pub fn put(&mut self, shelf: Shelf, key: &[u8], value: &impl Serialize) -> Result<()> {

@@ -97,7 +97,7 @@ CREATE TABLE tenter.postings (
 ALTER TABLE tenter.postings ALTER entries SET STORAGE EXTERNAL;
 
 -- A large project gets an HNSW index of its own on its partition. Each index slows the planning of all queries of
--- its table, and so they are spread out.
+-- its table, and so they are spread out. A parallel build would need more shared memory than a container has.
 CREATE TABLE tenter.vectors (
     project integer,
     audience integer NOT NULL,
@@ -113,7 +113,7 @@ CREATE INDEX ON tenter.vectors (project, audience);
 DO $$ BEGIN
     FOR part IN 0..15 LOOP
         EXECUTE format('CREATE TABLE tenter.vectors_%s PARTITION OF tenter.vectors
-            FOR VALUES WITH (MODULUS 16, REMAINDER %1$s)', part);
+            FOR VALUES WITH (MODULUS 16, REMAINDER %1$s) WITH (parallel_workers = 0)', part);
     END LOOP;
 END $$;
 
@@ -176,15 +176,25 @@ SELECT project, encode(id, 'hex') AS turn, path, tenter_views.as_time(memories.t
 FROM tenter.changes JOIN tenter.memories USING (project, serial)
 WHERE path IS NOT NULL AND kind = 'turn' AND audience <> 0;
 
+-- A turn that changed more than 20 files is a sweep, and shows none to belong together.
 CREATE VIEW tenter_views.changed_together AS
-SELECT project, one.path, other.path AS other_path, count(*) AS turns
-FROM tenter_views.changed_files one JOIN tenter_views.changed_files other USING (project, turn)
-WHERE one.path <> other.path
-GROUP BY project, one.path, other.path;
+SELECT project, path, other_path, count(*) AS turns
+FROM (SELECT project, array_agg(path) AS paths FROM tenter_views.changed_files
+      GROUP BY project, turn HAVING count(*) <= 20) turns, unnest(paths) path, unnest(paths) other_path
+WHERE path <> other_path
+GROUP BY project, path, other_path;
 
+-- A lesson was learnt in the last turn of its session that ran its fix.
 CREATE VIEW tenter_views.lessons AS
-SELECT project, id, time, session, text, record -> 'commands' AS commands, record -> 'files' AS files
-FROM tenter_views.memories WHERE kind = 'lesson' AND is_recallable;
+SELECT project, encode(id, 'hex') AS id, tenter_views.as_time(time) AS time, fields ->> 'text' AS text,
+    fields -> 'commands' ->> -1 AS fix,
+    (SELECT encode(turn.id, 'hex') FROM tenter.memories turn
+     WHERE turn.project = lesson.project AND turn.session = lesson.session AND turn.kind = 'turn'
+         AND turn.holder = lesson.holder AND turn.time <= lesson.time AND turn.audience <> 0
+         AND tenter_views.as_jsonb(turn.record) -> 'commands' ? (fields -> 'commands' ->> -1)
+     ORDER BY turn.time DESC LIMIT 1) AS turn
+FROM tenter.memories lesson, LATERAL (SELECT tenter_views.as_jsonb(record) AS fields) parsed
+WHERE kind = 'lesson' AND audience <> 0;
 
 CREATE VIEW tenter_views.replacements AS
 SELECT project, id AS replaced, record ->> 'replaced_by' AS replaced_by
