@@ -287,7 +287,8 @@ fn erase(
         view.actor.owns(logged.holder.as_deref())
             && (is_of_a_turn || emptied.contains(&logged.injection.session))
     })?;
-    let is_touched = |session: &Session| touched.contains(&session.name) && view.actor.owns(session.holder.as_deref());
+    let is_touched =
+        |session: &Session| touched.contains(&session.name) && view.actor.owns(session.holder.as_deref());
     for mut session in transaction.sessions(is_touched)? {
         session.recorder.drop_leftovers();
         // An open turn may be stored already, or be the echo of one that is.

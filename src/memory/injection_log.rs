@@ -76,7 +76,9 @@ impl dyn Transaction + '_ {
 
     /// Takes these memories out of all logs. An entry stays if it still has a prompt or another memory.
     pub fn strike_from_injections(&mut self, ids: &HashSet<MemoryId>) -> Result<()> {
-        for (key, logged) in self.read_where(Shelf::Injection, &[], |logged: &mut Logged| logged.strike(ids))? {
+        for (key, logged) in
+            self.read_where(Shelf::Injection, &[], |logged: &mut Logged| logged.strike(ids))?
+        {
             self.ask_for_purge();
             if logged.injection.memories.is_empty() && logged.injection.prompt.is_empty() {
                 self.set(Shelf::Injection, &key, None)?;

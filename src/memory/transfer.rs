@@ -106,7 +106,7 @@ fn copy_shelf(from: &dyn Records, to: &dyn Records, shelf: Shelf) -> Result<()> 
 
 /// A turn that is open can then get its answer in the target.
 fn copy_sessions(from: &dyn Records, to: &dyn Records, numbers: &Numbers) -> Result<()> {
-    for session in from.begin(Lock::None)?.sessions()? {
+    for session in from.begin(Lock::None)?.sessions(|_| true)? {
         let mut transaction = to.begin(Lock::Session(session.key))?;
         if transaction.session(session.key)?.is_none() {
             let projects =

@@ -8,6 +8,7 @@ mod files;
 mod forgetting;
 mod lessons;
 mod pins;
+mod postgres;
 mod reach;
 mod rights;
 mod rules;

@@ -1,0 +1,103 @@
+//! What the tables, their indexes and the views make of memories.
+
+use tenter::internal::BenchDatabase;
+
+use super::*;
+
+#[test]
+#[ignore = "needs PostgreSQL: tests/postgres/run"]
+fn any_text_is_kept_and_found_and_leaves_no_row_when_forgotten() {
+    let (host, mut random) = (host(), fastrand::Rng::with_seed(1));
+    let open = Open::new(&host);
+    // It does not compress, and so would overflow an index row.
+    let long: String = (0..20_000).map(|_| random.lowercase()).collect();
+    let path = format!("src/\0{long}.rs");
+    let odd = |time| Memory {
+        time,
+        branch: Some(format!("\0{long}")),
+        ..turn_of(
+            &format!("{long}\0"),
+            "Why\0 do quokkas'; -- \\u0000 smile?",
+            &format!("{long} 🎉"),
+            &[&path],
+        )
+    };
+    let memories = [odd(Timestamp::MIN), odd(Timestamp::MAX)];
+    open.import(&memories);
+    open.settle();
+    assert_eq!(open.memories(), memories);
+    assert!(open.best(Recall { file: Some(path), ..asking("quokkas\0") }).is_some());
+    let shown = database(&host).sql("SELECT left(text, 34) FROM tenter_views.memories ORDER BY time LIMIT 1");
+    assert_eq!(shown, ["Why\u{fffd} do quokkas'; -- \\u0000 smile"]);
+
+    let forget = Forget { everything: true, ..Forget::default() };
+    let forgotten: Forgotten = open.ask(Operation::Forget(forget)).unwrap();
+    assert!(forgotten.unerased.unwrap().contains("write-ahead log"));
+    for table in
+        ["memories", "changes", "postings", "vectors", "backlog", "audiences WHERE passages + terms <> 0"]
+    {
+        assert_eq!(database(&host).sql(&format!("SELECT count(*) FROM tenter.{table}")), ["0"], "{table}");
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: tests/postgres/run"]
+fn the_views_give_the_links() {
+    let host = host();
+    let open = Open::new(&host);
+    let commands = vec!["make".to_owned(), "make clean all".to_owned()];
+    let first = Memory {
+        commands: commands.clone(),
+        ..turn_of("one", "Round taxes", "Done.", &["tax.rs", "cart.rs"])
+    };
+    let second =
+        turn_of("one", "From now on, always round taxes down.", "Done.", &["tax.rs", "cart.rs", "docs.md"]);
+    let hidden = Memory { hidden: true, ..turn_of("one", "Round again", "Done.", &["tax.rs", "cart.rs"]) };
+    let lesson =
+        Memory { kind: MemoryKind::Lesson, commands, ..turn_of("one", "make failed", "Clean first.", &[]) };
+    open.import(&[first.clone(), second.clone(), hidden, lesson]);
+    let old = open.remember("Taxes are 19%.");
+    let note =
+        Remember { text: "Taxes are 21%.".into(), replaces: Some(old.id.short()), ..Remember::default() };
+    let new: Memory = open.ask(Operation::Remember(note)).unwrap();
+
+    let (first, second) = (first.id.to_string(), second.id.to_string());
+    for (query, expected) in [
+        (
+            "turn FROM tenter_views.changed_files WHERE path = 'tax.rs' ORDER BY time",
+            vec![first.clone(), second.clone()],
+        ),
+        (
+            "other_path || turns FROM tenter_views.changed_together WHERE path = 'tax.rs' ORDER BY turns DESC",
+            vec!["cart.rs2".into(), "docs.md1".into()],
+        ),
+        ("turn || fix FROM tenter_views.lessons", vec![format!("{first}make clean all")]),
+        ("replaced || replaced_by FROM tenter_views.replacements", vec![format!("{}{}", old.id, new.id)]),
+        ("turn FROM tenter_views.stated_rules", vec![second.clone()]),
+        ("name FROM tenter_views.projects ORDER BY project", vec!["global".into(), "shop".into()]),
+    ] {
+        assert_eq!(database(&host).sql(&format!("SELECT {query}")), expected, "{query}");
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: tests/postgres/run"]
+fn a_project_that_grows_large_gets_an_index_and_is_searched_by_it() {
+    let host = host();
+    let open = Open::new(&host);
+    let note = open.remember("Thumbnails are resized with libvips in the media worker.");
+    open.settle();
+    let mut random = fastrand::Rng::with_seed(1);
+    let seeds: Vec<Vec<f32>> =
+        (0..100).map(|_| (0..384).map(|_| (random.f32() - 0.5) / 6.0).collect()).collect();
+    let lines = filler(8500).into_iter().map(|line| Memory { hidden: false, ..line });
+    BenchDatabase::open(&database(&host).url).unwrap().fill(1, lines, &seeds).unwrap();
+
+    open.settle();
+    assert_eq!(open.best(asking("what shrinks pictures?")), Some(note.id));
+    drop(open);
+    crate::support::eventually("the search is counted", || {
+        database(&host).sql("SELECT idx_scan FROM pg_stat_user_indexes WHERE indexrelname = 'nearest_in_1'")
+            == ["1"]
+    });
+}
