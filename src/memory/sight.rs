@@ -61,6 +61,11 @@ impl Sight {
         self.changed.is_some() || self.since.is_some()
     }
 
+    /// The one holder whose memories of this kind are seen in this project, if there is such a limit.
+    pub fn only_holder(&self, project: ProjectNumber, kind: MemoryKind) -> Option<u64> {
+        self.turns_of.filter(|_| Label::is_personal(kind) && !self.shared.contains(&project))
+    }
+
     /// By rights alone. A back end applies `changed` and `since` by its indexes.
     pub fn admits(&self, project: ProjectNumber, label: Label) -> bool {
         let is_own = self.turns_of.is_none_or(|holder| holder == label.holder);

@@ -4,6 +4,7 @@ pub mod embedded;
 mod passages;
 pub mod postgres;
 mod records;
+mod timeline;
 
 pub use self::{passages::*, records::*};
 

@@ -7,7 +7,7 @@ use crate::{
         backend::{Result, from_stored},
         registry::Registry,
     },
-    protocol::{Digest, Memory, MemoryKind, ProjectNumber},
+    protocol::{Memory, MemoryKind, ProjectNumber},
 };
 
 pub const CUT_BYTES: usize = 3 * size_of::<u32>();
@@ -62,22 +62,4 @@ pub fn kind_name(kind: MemoryKind) -> String {
         MemoryKind::Imported => "imported",
     };
     name.to_owned()
-}
-
-/// Of a session or a branch.
-pub fn name_key(name: &str) -> Vec<u8> {
-    Digest::of(&[name.as_bytes()]).0.to_vec()
-}
-
-pub fn path_key(path: &str) -> Vec<u8> {
-    Digest::of(&[b"path", path.as_bytes()]).0.to_vec()
-}
-
-pub fn file_name_key(path: &str) -> Vec<u8> {
-    Digest::of(&[b"name", path.rsplit('/').next().unwrap_or(path).as_bytes()]).0.to_vec()
-}
-
-/// For [`Sight::changed`](crate::memory::Sight::changed).
-pub fn asked_file_key(file: &str) -> Vec<u8> {
-    if file.contains('/') { path_key(file.trim_start_matches("./")) } else { file_name_key(file) }
 }

@@ -9,20 +9,14 @@ use super::{
 };
 use crate::{
     memory::{
-        Label,
-        backend::{Filter, Listing, PAGE_BYTES, Result},
+        backend::{
+            Filter, Listing, PAGE_BYTES, Result,
+            timeline::{Position, Strand},
+        },
         registry::Registry,
     },
-    protocol::{Code, MemoryKind, ProjectNumber, Refusal},
+    protocol::{MemoryKind, ProjectNumber},
 };
-
-/// A memory's rank by time. As text, it is the cursor of a page.
-#[derive(Clone, Copy, Default)]
-struct Position {
-    time: i64,
-    project: i32,
-    serial: i64,
-}
 
 /// Walks an index for each project and kind, and merges what those give. Only the SQL that the filter needs is
 /// written, so that the planner picks the narrowest index.
@@ -53,9 +47,8 @@ pub fn query(projects: &[ProjectNumber], filter: &Filter<'_>, limit: usize) -> R
 
     let kinds = filter.kind.as_ref().map_or(MemoryKind::value_variants(), std::slice::from_ref);
     let lines = projects.iter().flat_map(|&project| kinds.iter().map(move |&kind| (project, kind)));
-    let (own, open): (Vec<_>, Vec<_>) = lines.partition(|(project, kind)| {
-        sight.turns_of.is_some() && Label::is_personal(*kind) && !sight.shared.contains(project)
-    });
+    let (own, open): (Vec<_>, Vec<_>) =
+        lines.partition(|&(project, kind)| sight.only_holder(project, kind).is_some());
     let walk = |lines: &str, rights: &str| {
         format!(
             "SELECT found.* FROM unnest({lines}) line (project, kind), LATERAL (
@@ -87,14 +80,14 @@ pub fn query(projects: &[ProjectNumber], filter: &Filter<'_>, limit: usize) -> R
     let after = after.unwrap_or_default();
     Ok(statement
         .with(sight.turns_of.map(u64::cast_signed))
-        .with(filter.session.map(rows::name_key))
-        .with(filter.branch.map(rows::name_key))
-        .with(sight.changed.as_deref().map(rows::asked_file_key))
+        .with(filter.session.map(|name| Strand::Session(name).key()))
+        .with(filter.branch.map(|name| Strand::Branch(name).key()))
+        .with(sight.changed.as_deref().map(|file| Strand::of_asked_file(file).key()))
         .with(sight.since.map(|time| time.as_microsecond()))
         .with(filter.before.map(|time| time.as_microsecond()))
         .with(after.time)
-        .with(after.project)
-        .with(after.serial)
+        .with(after.project.cast_signed())
+        .with(after.serial.cast_signed())
         .with(i64::try_from(limit.saturating_add(1)).ok()))
 }
 
@@ -103,29 +96,16 @@ pub fn listing(found: &[Row], registry: &Registry, limit: usize) -> Result<Listi
     for row in found {
         let Some(record) = row.try_get::<_, Option<&[u8]>>(3)?.filter(|_| listing.memories.len() < limit)
         else {
-            listing.next = last.map(Position::cursor);
+            listing.next = last.as_ref().map(Position::cursor);
             break;
         };
-        let position = Position { time: row.try_get(0)?, project: row.try_get(1)?, serial: row.try_get(2)? };
-        let project = position.project.cast_unsigned();
+        let project = row.try_get::<_, i32>(1)?.cast_unsigned();
         listing.memories.push((project, rows::decode(registry, project, record)?));
-        last = Some(position);
+        last = Some(Position {
+            time: row.try_get(0)?,
+            project,
+            serial: row.try_get::<_, i64>(2)?.cast_unsigned(),
+        });
     }
     Ok(listing)
-}
-
-impl Position {
-    fn cursor(self) -> String {
-        format!("{}-{}-{}", self.time.cast_unsigned(), self.project, self.serial)
-    }
-
-    fn parse(cursor: &str) -> Result<Self> {
-        let read = || {
-            let [time, project, serial] = cursor.split('-').collect::<Vec<_>>()[..] else { return None };
-            let time = time.parse::<u64>().ok()?.cast_signed();
-            Some(Self { time, project: project.parse().ok()?, serial: serial.parse().ok()? })
-        };
-        read()
-            .ok_or_else(|| Refusal::new(Code::InvalidParams, "`after` is not the `next` of an earlier page"))
-    }
 }

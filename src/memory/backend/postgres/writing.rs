@@ -12,7 +12,7 @@ use super::{
 use crate::{
     memory::{
         Label,
-        backend::{Result, SHORT_MEMORY, term_hash, to_stored},
+        backend::{Result, SHORT_MEMORY, term_hash, timeline::Strand, to_stored},
         capture::error_of_lesson,
         recall::{Analyzer, Traits, passages},
     },
@@ -179,8 +179,8 @@ fn insert_memories(project: ProjectNumber, arrivals: &[Arrival<'_>]) -> Result<S
         .with_all(memories().map(|it| it.pinned))
         .with_all(memories().map(|it| rows::kind_name(it.kind)))
         .with_all(memories().map(|it| it.id.0.to_vec()))
-        .with_all(memories().map(|it| it.session.as_deref().map(rows::name_key)))
-        .with_all(memories().map(|it| it.branch.as_deref().map(rows::name_key)))
+        .with_all(memories().map(|it| it.session.as_deref().map(|name| Strand::Session(name).key())))
+        .with_all(memories().map(|it| it.branch.as_deref().map(|name| Strand::Branch(name).key())))
         .with_all(memories().map(|it| error_of_lesson(it).map(|error| error.0.to_vec())))
         .with_all(all().map(|it| rows::pack_cuts(&it.cuts)))
         .with_all(all().map(|it| rows::pack_terms(&it.terms)))
@@ -191,8 +191,9 @@ fn insert_changes(project: ProjectNumber, arrivals: &[Arrival<'_>]) -> Statement
     let mut changes = Vec::new();
     for arrival in arrivals {
         for path in arrival.memory.changed_files() {
-            changes.push((arrival, rows::path_key(path), Some(path.replace('\0', "\u{fffd}"))));
-            changes.push((arrival, rows::file_name_key(path), None));
+            let [by_path, by_name] = Strand::of_change(path).map(Strand::key);
+            changes.push((arrival, by_path, Some(path.replace('\0', "\u{fffd}"))));
+            changes.push((arrival, by_name, None));
         }
     }
     sql("INSERT INTO tenter.changes (project, serial, time, file, path)

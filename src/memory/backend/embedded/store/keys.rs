@@ -56,6 +56,8 @@ pub enum Table {
     Held = b'h',
     /// Project, kind, time, serial: whether it is recallable, and its label.
     ByTime = b't',
+    /// Project, kind, tag of the holder of a turn or a rule, time, serial: the same.
+    ByHolder = b'd',
     /// Project, kind, digest of the session, time, serial: the same.
     BySession = b's',
     /// Project, kind, digest of the branch, time, serial: the same.

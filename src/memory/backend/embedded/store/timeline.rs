@@ -1,10 +1,9 @@
-//! Memories in order of time. There is one timeline for each project and kind, and one more for each session,
-//! branch and changed file.
+//! Memories in order of time. There is one timeline for each project and kind, and one more for each holder,
+//! session, branch and changed file.
 
 use std::{cmp::Ordering, ops::Bound};
 
 use clap::ValueEnum;
-use jiff::Timestamp;
 
 use super::{
     Batch,
@@ -14,48 +13,33 @@ use super::{
 use crate::{
     memory::{
         Label,
-        backend::{Filter, Listing, PAGE_BYTES, Result},
+        backend::{
+            Filter, Listing, PAGE_BYTES, Result,
+            timeline::{Position, Strand, from_sortable, sortable},
+        },
     },
-    protocol::{Code, Digest, Memory, MemoryKind, ProjectNumber, Refusal},
+    protocol::{Memory, MemoryKind, ProjectNumber},
 };
-
-/// A memory's rank by time. As text, it is the cursor of a page.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Position {
-    time: u64,
-    address: Address,
-}
-
-/// Which memories of a project and kind a timeline has.
-#[derive(Debug, Clone, Copy)]
-enum Strand<'a> {
-    All,
-    Session(&'a str),
-    Branch(&'a str),
-    Path(&'a str),
-    Name(&'a str),
-}
 
 /// A memory's entries on its timelines.
 pub fn entries(address: Address, memory: &Memory) -> impl Iterator<Item = (Key, Vec<u8>)> {
-    let Label { is_bare_prompt, holder, .. } = Label::of(memory);
+    let Label { is_turn, is_bare_prompt, holder } = Label::of(memory);
     let value = [&[memory.is_recallable().into(), is_bare_prompt.into()], &holder.to_be_bytes()[..]].concat();
-    let name = |path| Strand::Name(str::rsplit(path, '/').next().unwrap_or(path));
-    let files = memory.changed_files().iter().flat_map(move |path| [Strand::Path(path), name(path)]);
     let strands = [
-        Some(Strand::All),
+        is_turn.then_some(Strand::Holder(holder)),
         memory.session.as_deref().map(Strand::Session),
         memory.branch.as_deref().map(Strand::Branch),
     ];
-    strands.into_iter().flatten().chain(files).map(move |strand| {
+    let files = memory.changed_files().iter().flat_map(|path| Strand::of_change(path));
+    strands.into_iter().flatten().chain(files).map(Some).chain([None]).map(move |strand| {
         let timeline = timeline(address.project, memory.kind, strand);
-        (key_on(&timeline, sortable(memory.time), address.serial), value.clone())
+        (key_on(&timeline, memory.time.as_microsecond(), address.serial), value.clone())
     })
 }
 
 /// Of the turns that changed a file.
 pub fn serials_changing(batch: &Batch<'_>, project: ProjectNumber, file: &str) -> Result<Vec<u64>> {
-    let range = keys::starting_with(&timeline(project, MemoryKind::Turn, Strand::of_file(file)));
+    let range = keys::starting_with(&timeline(project, MemoryKind::Turn, Some(Strand::of_asked_file(file))));
     batch.range(Space::Index, range, false).map(|pair| Ok(keys::address(&pair?.0).serial)).collect()
 }
 
@@ -67,16 +51,18 @@ pub fn page(
 ) -> Result<Listing> {
     let after = filter.after.map(Position::parse).transpose()?;
     let asked = [
-        filter.sight.changed.as_deref().map(Strand::of_file),
+        filter.sight.changed.as_deref().map(Strand::of_asked_file),
         filter.session.map(Strand::Session),
         filter.branch.map(Strand::Branch),
     ];
     let asked: Vec<_> = asked.into_iter().flatten().collect();
     // One timeline is walked, and each of its memories is looked up on the others.
-    let (&walked, others) = asked.split_first().unwrap_or((&Strand::All, &[]));
+    let others = asked.get(1..).unwrap_or_default();
     let mut found = Vec::new();
     for &project in projects {
         for &kind in filter.kind.as_ref().map_or(MemoryKind::value_variants(), std::slice::from_ref) {
+            let walked =
+                asked.first().copied().or(filter.sight.only_holder(project, kind).map(Strand::Holder));
             let Some(range) = range(&timeline(project, kind, walked), project, filter, after) else {
                 continue;
             };
@@ -87,15 +73,14 @@ pub fn page(
                 let label = Label { is_turn: Label::is_personal(kind), is_bare_prompt, holder };
                 let mut is_wanted =
                     (filter.withdrawn || value.first() == Some(&1)) && filter.sight.admits(project, label);
-                let (time, address) = (
-                    u64::from_be_bytes(keys::ending(&key[..key.len() - size_of::<u64>()])),
-                    keys::address(&key),
-                );
+                let time =
+                    from_sortable(u64::from_be_bytes(keys::ending(&key[..key.len() - size_of::<u64>()])));
+                let serial = keys::address(&key).serial;
                 for &other in others {
                     is_wanted &=
-                        batch.value(key_on(&timeline(project, kind, other), time, address.serial))?.is_some();
+                        batch.value(key_on(&timeline(project, kind, Some(other)), time, serial))?.is_some();
                 }
-                Result::Ok(is_wanted.then_some(Position { time, address }))
+                Result::Ok(is_wanted.then_some(Position { time, project, serial }))
             };
             let pairs = batch.range(Space::Index, range, !filter.oldest_first);
             for position in
@@ -108,13 +93,13 @@ pub fn page(
     found.sort_unstable_by(|one, other| if filter.oldest_first { one.cmp(other) } else { other.cmp(one) });
 
     let (mut listing, mut bytes) = (Listing::default(), 0);
-    for (count, position) in found.iter().enumerate() {
+    for (count, &Position { project, serial, .. }) in found.iter().enumerate() {
         if count == limit || bytes >= PAGE_BYTES {
             listing.next = found[..count].last().map(Position::cursor);
             break;
         }
-        if let Some((memory, size)) = batch.memory_at(position.address)? {
-            listing.memories.push((position.address.project, memory));
+        if let Some((memory, size)) = batch.memory_at(Address { project, serial })? {
+            listing.memories.push((project, memory));
             bytes += size;
         }
     }
@@ -128,12 +113,12 @@ fn range(
     filter: &Filter<'_>,
     after: Option<Position>,
 ) -> Option<KeyRange> {
-    let mut start = (filter.sight.since.map_or(0, sortable), 0);
-    let mut end = (filter.before.map_or(u64::MAX, sortable), 0);
-    if let Some(Position { time, address }) = after {
-        let cursor = match project.cmp(&address.project) {
+    let mut start = (filter.sight.since.map_or(i64::MIN, |time| time.as_microsecond()), 0);
+    let mut end = (filter.before.map_or(i64::MAX, |time| time.as_microsecond()), 0);
+    if let Some(Position { time, project: of_the_cursor, serial }) = after {
+        let cursor = match project.cmp(&of_the_cursor) {
             Ordering::Less => (time, u64::MAX),
-            Ordering::Equal => (time, address.serial),
+            Ordering::Equal => (time, serial),
             Ordering::Greater => (time, 0),
         };
         if filter.oldest_first { start = start.max(cursor) } else { end = end.min(cursor) }
@@ -143,7 +128,8 @@ fn range(
     (start < end).then(|| (bound(start), bound(end)))
 }
 
-fn timeline(project: ProjectNumber, kind: MemoryKind, strand: Strand<'_>) -> Key {
+/// Without a strand, it has all memories of that kind.
+fn timeline(project: ProjectNumber, kind: MemoryKind, strand: Option<Strand<'_>>) -> Key {
     let kind = match kind {
         MemoryKind::Turn => b't',
         MemoryKind::Note => b'n',
@@ -151,43 +137,16 @@ fn timeline(project: ProjectNumber, kind: MemoryKind, strand: Strand<'_>) -> Key
         MemoryKind::Rule => b'r',
         MemoryKind::Imported => b'i',
     };
-    let (table, digest) = match strand {
-        Strand::All => return Table::ByTime.key(&[&project.to_be_bytes(), &[kind]]),
-        Strand::Session(name) => (Table::BySession, Digest::of(&[name.as_bytes()])),
-        Strand::Branch(name) => (Table::ByBranch, Digest::of(&[name.as_bytes()])),
-        Strand::Path(path) => (Table::ByFile, Digest::of(&[b"path", path.as_bytes()])),
-        Strand::Name(name) => (Table::ByFile, Digest::of(&[b"name", name.as_bytes()])),
+    let table = match strand {
+        None => Table::ByTime,
+        Some(Strand::Holder(_)) => Table::ByHolder,
+        Some(Strand::Session(_)) => Table::BySession,
+        Some(Strand::Branch(_)) => Table::ByBranch,
+        Some(Strand::Path(_) | Strand::FileName(_)) => Table::ByFile,
     };
-    table.key(&[&project.to_be_bytes(), &[kind], &digest.0])
+    table.key(&[&project.to_be_bytes(), &[kind], &strand.map(Strand::key).unwrap_or_default()])
 }
 
-fn key_on(timeline: &[u8], time: u64, serial: u64) -> Key {
-    [timeline, &time.to_be_bytes(), &serial.to_be_bytes()].concat()
-}
-
-/// A time as a number whose bytes sort in order, before 1970 too.
-fn sortable(time: Timestamp) -> u64 {
-    time.as_microsecond().cast_unsigned() ^ (1 << 63)
-}
-
-impl<'a> Strand<'a> {
-    fn of_file(file: &'a str) -> Self {
-        if file.contains('/') { Self::Path(file.trim_start_matches("./")) } else { Self::Name(file) }
-    }
-}
-
-impl Position {
-    fn cursor(&self) -> String {
-        format!("{}-{}-{}", self.time, self.address.project, self.address.serial)
-    }
-
-    fn parse(cursor: &str) -> Result<Self> {
-        let read = || {
-            let [time, project, serial] = cursor.split('-').collect::<Vec<_>>()[..] else { return None };
-            let address = Address { project: project.parse().ok()?, serial: serial.parse().ok()? };
-            Some(Self { time: time.parse().ok()?, address })
-        };
-        read()
-            .ok_or_else(|| Refusal::new(Code::InvalidParams, "`after` is not the `next` of an earlier page"))
-    }
+fn key_on(timeline: &[u8], time: i64, serial: u64) -> Key {
+    [timeline, &sortable(time).to_be_bytes(), &serial.to_be_bytes()].concat()
 }

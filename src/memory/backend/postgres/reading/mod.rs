@@ -24,7 +24,7 @@ use crate::{
         Sight,
         backend::{
             Candidates, Facts, Handle, Reading, Result, SAMPLE, SHORT_MEMORY, Statistics, Unembedded,
-            term_hash,
+            term_hash, timeline::Strand,
         },
         recall::{Bm25, Vector},
     },
@@ -95,8 +95,11 @@ impl<'a> ProjectReading<'a> {
             if sight.changed.is_some() { changed } else { "" }
         ));
         let since = sight.since.map_or(i64::MIN, |since| since.as_microsecond());
-        let found =
-            self.rows(statement.with(since).with(sight.changed.as_deref().map(rows::asked_file_key)))?;
+        let found = self.rows(
+            statement
+                .with(since)
+                .with(sight.changed.as_deref().map(|file| Strand::of_asked_file(file).key())),
+        )?;
         let (mut passages, mut terms) = (Vec::new(), 0);
         for row in &found {
             let (serials, cuts): (Vec<i64>, Vec<&[u8]>) = (row.try_get(0)?, row.try_get(1)?);
