@@ -24,7 +24,7 @@ services:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?put it in .env, in letters and digits}
     volumes:
       - database:/var/lib/postgresql
-    # Building a vector index needs more shared memory than a container gets.
+    # A parallel query or VACUUM may need more shared memory than a container gets.
     shm_size: 1gb
     healthcheck:
       # Over TCP, since the server that sets up a new database listens only on its socket.

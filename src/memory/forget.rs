@@ -11,12 +11,12 @@ use jiff::Timestamp;
 
 use super::{
     Service,
-    backend::{Filter, Lock, Result, Shelf, Transaction},
+    backend::{Among, Filter, Lock, Result, Shelf, Transaction},
     capture::answer_id,
     file_notes,
     injection_log::prompt_digest,
     registry,
-    state::Session,
+    state::{Session, session_mark},
     view::{View, needs_project},
 };
 use crate::{
@@ -47,7 +47,7 @@ impl Service {
             receipt.map(|key| reader.read(Shelf::Receipt, &key)).transpose()?.flatten();
         let Doomed { memories, sessions } = doomed(&*reader, view, forget, earlier.is_some())?;
         if let (Some(name), [], None) = (&forget.session, &memories[..], earlier)
-            && !sessions_in_view(&*reader, view)?.iter().any(|session| session.name == *name)
+            && !sessions_in_view(&*reader, view, forget)?.iter().any(|session| session.name == *name)
         {
             let name = one_line(name, 80);
             let error = format!("this project has no session {name:?}; `tenter show ID` names a memory's");
@@ -114,7 +114,7 @@ impl Service {
     fn forget_live_text(&self, view: &View<'_>, forget: &Forget) -> Result<()> {
         let mut transaction = self.records.begin(Lock::Store)?;
         let mut names = HashSet::new();
-        for mut session in sessions_in_view(&*transaction, view)? {
+        for mut session in sessions_in_view(&*transaction, view, forget)? {
             let time = session.recorder.open_turn().map_or(session.last_heard, |turn| turn.time);
             if covers(forget, &session.name, time) {
                 drop_open_turn(&mut *transaction, &mut session)?;
@@ -125,7 +125,7 @@ impl Service {
         }
         // A project that had no number yet was logged with the global notes.
         for project in view.own.iter().copied().chain([GLOBAL]) {
-            transaction.scrub_injections(Some(project), |logged| {
+            transaction.scrub_injections(Among::Project(project), |logged| {
                 view.actor.owns(logged.holder.as_deref())
                     && covers(forget, &logged.injection.session, logged.injection.time)
                     && (view.own.contains(&project) || names.contains(&logged.injection.session))
@@ -141,7 +141,8 @@ pub fn drop_open_turn(transaction: &mut dyn Transaction, session: &mut Session) 
     let said = session.recorder.open_turn().map(Memory::user_messages).unwrap_or_default();
     let prompts: Vec<_> = said.iter().map(|message| Some(prompt_digest(&session.name, message))).collect();
     let Some(id) = session.recorder.discard() else { return Ok(()) };
-    transaction.scrub_injections(Some(session.logged_with()), |logged| prompts.contains(&logged.prompt))?;
+    transaction
+        .scrub_injections(Among::Project(session.logged_with()), |logged| prompts.contains(&logged.prompt))?;
     transaction.set_buried(id, true)
 }
 
@@ -191,9 +192,11 @@ fn covers(forget: &Forget, session: &str, time: Timestamp) -> bool {
     forget.session.as_ref().is_none_or(|name| name == session) && forget.before.is_none_or(|end| time < end)
 }
 
-fn sessions_in_view(records: &dyn Transaction, view: &View<'_>) -> Result<Vec<Session>> {
+/// At least those that the request covers.
+fn sessions_in_view(records: &dyn Transaction, view: &View<'_>, forget: &Forget) -> Result<Vec<Session>> {
     let registry = records.registry()?;
-    records.sessions(|session| {
+    let named = forget.session.as_deref().map(|name| [session_mark(name)]);
+    records.sessions(named.as_ref().map_or(Among::All, |marks| Among::Quoting(marks)), |session| {
         let mut projects =
             session.projects.iter().copied().chain(registry::find(&registry, &session.project));
         let is_here = view.project.as_ref().is_some_and(|here| {
@@ -282,14 +285,15 @@ fn erase(
         emptied.extend(transaction.page(&[*project], &filter, 1)?.memories.is_empty().then_some(name));
     }
     transaction.scrub_quotations(&ids)?;
-    transaction.scrub_injections(None, |logged| {
+    let marks: Vec<_> = touched.iter().map(|name| session_mark(name)).collect();
+    transaction.scrub_injections(Among::Quoting(&marks), |logged| {
         let is_of_a_turn = logged.prompt.is_some_and(|prompt| prompts.contains(&prompt));
         view.actor.owns(logged.holder.as_deref())
             && (is_of_a_turn || emptied.contains(&logged.injection.session))
     })?;
     let is_touched =
         |session: &Session| touched.contains(&session.name) && view.actor.owns(session.holder.as_deref());
-    for mut session in transaction.sessions(is_touched)? {
+    for mut session in transaction.sessions(Among::Quoting(&marks), is_touched)? {
         session.recorder.drop_leftovers();
         // An open turn may be stored already, or be the echo of one that is.
         let is_doomed = session.recorder.open_turn().is_some_and(|turn| {

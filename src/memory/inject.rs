@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{
     Service,
-    backend::{Damage, Result, Shelf, Transaction},
+    backend::{Among, Damage, Result, Shelf, Transaction},
     block::{self, Section},
     capture::error_of_run,
     excerpt::{Excerpt, certain},
@@ -299,7 +299,7 @@ pub fn withdraw(
     if let Some(damage) = damage.filter(|damage| reply.outcome.notices.contains(&damage.report)) {
         transaction.put(Shelf::Damage, &[], &Damage { told: false, ..damage })?;
     }
-    transaction.scrub_injections(Some(session.logged_with()), |logged| {
+    transaction.scrub_injections(Among::Project(session.logged_with()), |logged| {
         logged.injection.time == observation.time && logged.injection.session == observation.session
     })?;
     for &rule in &reply.told {

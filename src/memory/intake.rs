@@ -6,12 +6,13 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{
     GLOBAL_NAME, Service, Sight,
-    backend::{Filter, Lock, Result, Shelf, Transaction},
+    backend::{Among, Filter, Lock, Result, Shelf, Transaction},
     capture::{answer_id, error_of_lesson, includes, includes_answer, is_same_turn},
     file_notes,
     injection_log::prompt_digest,
     replacement::latest_version,
     rules,
+    state::session_mark,
     view::View,
 };
 use crate::{
@@ -254,7 +255,8 @@ fn absorb(
     }
     // Forgetting the turn would not find what quotes them.
     transaction.scrub_quotations(&ids)?;
-    transaction.scrub_injections(None, |logged| prompts.contains(&logged.prompt))
+    let session = [session_mark(turn.session.as_deref().unwrap_or_default())];
+    transaction.scrub_injections(Among::Quoting(&session), |logged| prompts.contains(&logged.prompt))
 }
 
 /// An agent's note that came from a file has one id for all versions of that file. Tells whether this one is

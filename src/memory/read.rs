@@ -126,13 +126,16 @@ impl Service {
 
     /// The global notes are listed, as project 0, only if there are some.
     pub(super) fn projects(&self, view: &View<'_>) -> Result<Vec<ProjectSummary>> {
-        let (records, mut summaries) = (self.read()?, Vec::new());
-        for (&number, known) in records.registry()?.iter() {
-            if view.actor.reach == Reach::Everything || view.own.contains(&number) {
-                let memories = records.count(number)?;
-                summaries.push(ProjectSummary { number, project: known.project.clone(), memories });
-            }
-        }
+        let records = self.read()?;
+        let registry = records.registry()?;
+        let numbers = registry.keys().copied();
+        let in_reach =
+            numbers.filter(|number| view.actor.reach == Reach::Everything || view.own.contains(number));
+        let summary = |(number, memories)| {
+            Some(ProjectSummary { number, project: registry.get(&number)?.project.clone(), memories })
+        };
+        let mut summaries: Vec<_> =
+            records.counts(&Vec::from_iter(in_reach))?.into_iter().filter_map(summary).collect();
         summaries.retain(|summary| summary.number != GLOBAL || summary.memories > 0);
         summaries.sort_by_key(|summary| {
             view.own.iter().position(|own| *own == summary.number).filter(|_| view.project.is_some())
@@ -164,13 +167,12 @@ impl Service {
     /// The backlog is the whole store's for everyone, since `import --wait` needs it.
     pub(super) fn stats(&self, view: &View<'_>) -> Result<Stats> {
         let (health, search, records) = (self.records.health()?, self.search.status(), self.read()?);
-        let count = |projects: &[ProjectNumber]| {
-            projects.iter().map(|&project| records.count(project)).sum::<Result<_>>()
-        };
+        let count = |projects: &[ProjectNumber]| records.counts(projects).map(|counts| counts.values().sum());
         let all = match view.actor.reach {
             Reach::Project => view.own.clone(),
             _ => records.registry()?.keys().copied().collect(),
         };
+        let injected = records.injected(&all)?;
         let mut stats = Stats {
             memories: count(&view.own)?,
             total_memories: count(&all)?,
@@ -181,13 +183,9 @@ impl Service {
             model: search.model,
             model_state: search.model_state,
             problems: health.problems,
-            ..Stats::default()
+            injections: injected.count,
+            injected_bytes: injected.bytes,
         };
-        for project in all {
-            let injected = records.injected(project)?;
-            stats.injections += injected.count;
-            stats.injected_bytes += injected.bytes;
-        }
         if !view.actor.knows_the_host() {
             stats.disk_bytes = 0;
             stats.problems = stats.problems.first().map(|_| SEE_THE_HOST.to_owned()).into_iter().collect();

@@ -7,10 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Label,
-    backend::{Result, Shelf, Transaction, from_stored, to_stored},
+    backend::{Among, Result, Shelf, Transaction, from_stored, to_stored},
     capture::Recorder,
 };
-use crate::protocol::{Digest, GLOBAL, MemoryId, Outcome, Project, ProjectNumber};
+use crate::{
+    base::digest::digest,
+    protocol::{Digest, GLOBAL, MemoryId, Outcome, Project, ProjectNumber},
+};
 
 /// How many of a session's last observations are recognised when they come again.
 const REPLY_SLOTS: u64 = 512;
@@ -89,8 +92,8 @@ impl dyn Transaction + '_ {
     }
 
     /// `is_wanted` sees a session without the text of its open turn.
-    pub fn sessions(&self, is_wanted: impl Fn(&Session) -> bool) -> Result<Vec<Session>> {
-        let wanted = self.read_where(Shelf::Session, &[], |session| is_wanted(session))?;
+    pub fn sessions(&self, among: Among<'_>, is_wanted: impl Fn(&Session) -> bool) -> Result<Vec<Session>> {
+        let wanted = self.read_where(Shelf::Session, among, |session| is_wanted(session))?;
         self.expect(&[], &wanted.iter().map(|(key, _)| (Shelf::Prompt, key.clone())).collect::<Vec<_>>())?;
         wanted
             .into_iter()
@@ -145,7 +148,12 @@ impl dyn Transaction + '_ {
             }
             _ => {}
         }
-        self.put(Shelf::Session, &session.key.0, &session)
+        self.set_quoting(
+            Shelf::Session,
+            &session.key.0,
+            &to_stored(&session)?,
+            &[session_mark(&session.name)],
+        )
     }
 
     pub fn remove_session(&mut self, session: &Session) -> Result<()> {
@@ -192,12 +200,11 @@ impl dyn Transaction + '_ {
 
     /// Blanks the replies that quote one of these memories, and takes them out of the logged injections.
     pub fn scrub_quotations(&mut self, memories: &HashSet<MemoryId>) -> Result<()> {
-        let replies = self.quoting(Shelf::Reply, &Vec::from_iter(memories.iter().copied()))?;
-        for (key, json) in replies.into_iter().filter(|(_, json)| !json.is_empty()) {
-            let reply: Reply = from_stored(&json)?;
-            if reply.quoted.iter().chain(&reply.told).any(|id| memories.contains(id)) {
-                self.mark(Shelf::Reply, &key)?;
-            }
+        let quotes =
+            |reply: &mut Reply| reply.quoted.iter().chain(&reply.told).any(|id| memories.contains(id));
+        let quoting = Among::Quoting(&Vec::from_iter(memories.iter().copied()));
+        for (key, _) in self.read_where(Shelf::Reply, quoting, quotes)? {
+            self.mark(Shelf::Reply, &key)?;
         }
         self.strike_from_injections(memories)
     }
@@ -231,6 +238,12 @@ impl dyn Transaction + '_ {
         }
         Ok(Session { key, ..session })
     }
+}
+
+/// A session's state and its logged injections count as quoting this. Forgetting keeps all other writers waiting,
+/// and finds them by it without reading those of a whole team.
+pub fn session_mark(name: &str) -> MemoryId {
+    digest(&[b"session", name.as_bytes()])
 }
 
 fn state_keys(session: Digest) -> [(Shelf, Vec<u8>); 2] {

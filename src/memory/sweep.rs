@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    backend::{Lock, Records, Result},
+    backend::{Among, Lock, Records, Result},
     observe::keep,
     state::Session,
 };
@@ -26,7 +26,7 @@ pub fn run(records: &dyn Records, now: Timestamp) -> Result<()> {
         let has_a_turn = !session.turn_is_kept && session.recorder.open_turn().is_some();
         is_expired(session) || (has_a_turn && is_silent(session, TURN_ABANDONED_AFTER))
     };
-    let sessions = records.begin(Lock::None)?.sessions(is_due)?;
+    let sessions = records.begin(Lock::None)?.sessions(Among::All, is_due)?;
     for session in &sessions {
         if !session.turn_is_kept && session.recorder.unanswered().is_some() {
             keep_open_turn(records, session.key)?;
@@ -109,7 +109,7 @@ mod tests {
         observe(Step::Prompt { text: "go on".into() });
         sweep_in(1000);
         sweep_in(1000);
-        assert!(service.read().unwrap().sessions(|_| true).unwrap().is_empty());
+        assert!(service.read().unwrap().sessions(Among::All, |_| true).unwrap().is_empty());
         observe(Step::Prompt { text: "go on".into() });
         observe(Step::Answer { text: "Done.".into() });
         assert_eq!(texts(), ["go on\n\nDone.", "go on", "go on\n\nDone."]);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    backend::{Filter, Lock, Records, Result, Shelf},
+    backend::{Among, Filter, Lock, Records, Result, Shelf},
     intake::add,
     registry,
     state::Session,
@@ -30,7 +30,7 @@ pub fn transfer(
     upgrade::run(from, home)?;
     upgrade::run(to, home)?;
     let numbers = copy_projects(from, to)?;
-    let total = numbers.keys().map(|&project| from.begin(Lock::None)?.count(project)).sum::<Result<_>>()?;
+    let total = from.begin(Lock::None)?.counts(&Vec::from_iter(numbers.keys().copied()))?.values().sum();
     let mut copied = Imported::default();
     for (&source, &target) in &numbers {
         let mut after = None;
@@ -106,7 +106,7 @@ fn copy_shelf(from: &dyn Records, to: &dyn Records, shelf: Shelf) -> Result<()> 
 
 /// A turn that is open can then get its answer in the target.
 fn copy_sessions(from: &dyn Records, to: &dyn Records, numbers: &Numbers) -> Result<()> {
-    for session in from.begin(Lock::None)?.sessions(|_| true)? {
+    for session in from.begin(Lock::None)?.sessions(Among::All, |_| true)? {
         let mut transaction = to.begin(Lock::Session(session.key))?;
         if transaction.session(session.key)?.is_none() {
             let projects =

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use super::{
-    backend::{Filter, Lock, Records, Result, Shelf, Transaction},
+    backend::{Among, Filter, Lock, Records, Result, Shelf, Transaction},
     capture::line_id,
     file_notes,
     intake::{add, line_key, note_redacted_prompt, redact_memory},
@@ -37,8 +37,8 @@ pub fn run(records: &dyn Records, home: &Home) -> Result<()> {
     }
 
     let mut transaction = records.begin(Lock::Store)?;
-    transaction.scrub_injections(None, |logged| has_secret(&logged.injection.prompt))?;
-    let sessions = transaction.sessions(|_| true)?;
+    transaction.scrub_injections(Among::All, |logged| has_secret(&logged.injection.prompt))?;
+    let sessions = transaction.sessions(Among::All, |_| true)?;
     transaction.clear(Shelf::Prompt, &[])?;
     for mut session in sessions {
         session.recorder.drop_leftovers();

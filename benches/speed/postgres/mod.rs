@@ -20,6 +20,8 @@ use crate::{
 };
 
 const VARIABLE: &str = "TENTER_BENCH_DATABASE";
+const READ_ALL_TABLES: &str = "CREATE EXTENSION IF NOT EXISTS pg_prewarm;
+    SELECT pg_prewarm(oid) FROM pg_class WHERE relkind IN ('r', 'i', 't')";
 const PROMPTS: usize = 301;
 /// How many passages a prompt asks the index for.
 const PROMPT_DEPTH: usize = 240;
@@ -34,6 +36,8 @@ pub fn run(report: &mut Report) {
     let database = load::filled(&url);
     // The last run's sessions go. Their open prompts would be stored, and then be found by this run's.
     database.run("DELETE FROM tenter.shelves WHERE chr(shelf) BETWEEN 'A' AND 'Z' COLLATE \"C\"").unwrap();
+    // The embedded store has its indexes in memory too, and a server that has just started has nothing there.
+    database.run(READ_ALL_TABLES).unwrap();
     let memories = database.number("SELECT sum(memories) FROM tenter.projects").unwrap();
     let title = format!("PostgreSQL, with {memories} memories in {} projects", load::PROJECTS);
     report.table(&title, &["`tenter hook`, prompt", "embedded", "through a gateway", "ratio", "target"]);

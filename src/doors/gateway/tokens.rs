@@ -16,7 +16,7 @@ use crate::{
         config::Home,
         files::{self, Survives},
     },
-    memory::backend::{Lock, Records, Result, Shelf, from_stored},
+    memory::backend::{Among, Lock, Records, Result, Shelf, from_stored},
     protocol::{Code, Digest, Project, Refusal},
     runtime::link::http::token::{self, Coverage, FOLDER, Label, TAG_DIGITS},
 };
@@ -147,7 +147,8 @@ impl Tokens<'_> {
                 Ok(files.flatten().filter_map(|file| file.file_name().to_str()?.parse().ok()).collect())
             }
             Self::Database(records) => {
-                let grants = records.begin(Lock::None)?.read_all::<Grant>(Shelf::Token, &[])?;
+                let grants =
+                    records.begin(Lock::None)?.read_where::<Grant>(Shelf::Token, Among::All, |_| true)?;
                 Ok(grants.into_iter().filter_map(|(hash, _)| hash.try_into().ok().map(Digest)).collect())
             }
         }

@@ -1,6 +1,6 @@
 //! What a back end must do to keep the truth: memories, projects, and the shelves of small values.
 
-use std::{ops::RangeInclusive, path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, ops::RangeInclusive, path::PathBuf, sync::Arc};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -81,8 +81,8 @@ pub trait Transaction {
     /// Needs `Lock::Store`.
     fn put_project(&mut self, number: ProjectNumber, project: KnownProject) -> Result<()>;
 
-    /// How many memories a project has.
-    fn count(&self, project: ProjectNumber) -> Result<u64>;
+    /// How many memories each of these projects has.
+    fn counts(&self, projects: &[ProjectNumber]) -> Result<BTreeMap<ProjectNumber, u64>>;
 
     /// Like every memory that is read, it bears the project's present name.
     fn memory(&self, project: ProjectNumber, id: MemoryId) -> Result<Option<Memory>>;
@@ -116,7 +116,7 @@ pub trait Transaction {
     /// `None` deletes.
     fn set(&mut self, shelf: Shelf, key: &[u8], value: Option<&[u8]>) -> Result<()>;
 
-    /// Like `set`, for a value that `quoting` must find.
+    /// Like `set`, for a value that `quoting` must find. A session's mark may stand among the memories.
     fn set_quoting(&mut self, shelf: Shelf, key: &[u8], value: &[u8], _memories: &[MemoryId]) -> Result<()> {
         self.set(shelf, key, Some(value))
     }
@@ -175,6 +175,16 @@ pub enum Shelf {
     Redaction = b'v',
 }
 
+/// Which of a shelf's entries are read.
+#[derive(Debug, Clone, Copy)]
+pub enum Among<'a> {
+    All,
+    /// On a shelf whose keys start with a project.
+    Project(ProjectNumber),
+    /// As [`Transaction::quoting`] finds them.
+    Quoting(&'a [MemoryId]),
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Filter<'a> {
     pub sight: Sight,
@@ -183,7 +193,6 @@ pub struct Filter<'a> {
     pub kind: Option<MemoryKind>,
     /// Also hidden and replaced memories.
     pub withdrawn: bool,
-
     pub before: Option<Timestamp>,
     pub oldest_first: bool,
     /// The `next` of the page before.
@@ -241,29 +250,33 @@ impl dyn Transaction + '_ {
         self.get(shelf, key)?.map(|json| from_stored(&json)).transpose()
     }
 
-    /// Passes over empty values.
-    pub fn read_all<T: DeserializeOwned>(&self, shelf: Shelf, prefix: &[u8]) -> Result<Vec<(Vec<u8>, T)>> {
-        self.read_where(shelf, prefix, |_| true)
-    }
-
-    /// Like `read_all`. A team's shelf may be large, so it holds only a part at a time, and what is wanted.
+    /// Passes over empty values. A team's shelf may be large, so it holds only a part at a time, and what is wanted.
     pub fn read_where<T: DeserializeOwned>(
         &self,
         shelf: Shelf,
-        prefix: &[u8],
+        among: Among<'_>,
         mut is_wanted: impl FnMut(&mut T) -> bool,
     ) -> Result<Vec<(Vec<u8>, T)>> {
-        let (mut from, mut wanted) = (prefix.to_vec(), Vec::new());
-        loop {
-            let part = self.scan(shelf, prefix, &from, ENTRIES_AT_A_TIME)?;
-            let next = part.get(ENTRIES_AT_A_TIME - 1).map(|(last, _)| [last, &[0][..]].concat());
+        let mut wanted = Vec::new();
+        let mut sift = |part: Vec<Entry>| {
             for (key, json) in part.into_iter().filter(|(_, json)| !json.is_empty()) {
                 let mut value = from_stored(&json)?;
                 wanted.extend(is_wanted(&mut value).then_some((key, value)));
             }
-            let Some(next) = next else { return Ok(wanted) };
-            from = next;
+            Result::Ok(())
+        };
+        let prefix = match among {
+            Among::All => Vec::new(),
+            Among::Project(project) => project.to_be_bytes().to_vec(),
+            Among::Quoting(ids) => return sift(self.quoting(shelf, ids)?).map(|()| wanted),
+        };
+        let mut next = Some(prefix.clone());
+        while let Some(from) = next {
+            let part = self.scan(shelf, &prefix, &from, ENTRIES_AT_A_TIME)?;
+            next = part.get(ENTRIES_AT_A_TIME - 1).map(|(last, _)| [last, &[0][..]].concat());
+            sift(part)?;
         }
+        Ok(wanted)
     }
 
     pub fn put(&mut self, shelf: Shelf, key: &[u8], value: &impl Serialize) -> Result<()> {

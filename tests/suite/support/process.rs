@@ -26,7 +26,7 @@ pub struct Frozen(u32);
 impl Frozen {
     pub fn new(pid: u32) -> Self {
         signal(pid, Signal::SIGSTOP);
-        eventually("it stops", || process_state(pid) == Some('T'));
+        eventually("it stops, unless it has ended", || matches!(process_state(pid), Some('T' | 'Z')));
         Self(pid)
     }
 }

@@ -38,6 +38,13 @@ impl Sandbox {
         sandbox
     }
 
+    /// For a test that only `tests/postgres/run` runs.
+    pub fn on_postgres() -> Self {
+        let sandbox = Self::new();
+        assert!(sandbox.database.is_some(), "run this test with tests/postgres/run");
+        sandbox
+    }
+
     pub fn embedded() -> Self {
         let scratch = TempDir::new().unwrap();
         let root = scratch.path().canonicalize().unwrap();
@@ -53,6 +60,10 @@ impl Sandbox {
             database: None,
             _scratch: scratch,
         }
+    }
+
+    pub fn database(&self) -> &Database {
+        self.database.as_ref().unwrap()
     }
 
     /// Another folder of the scratch user.

@@ -8,10 +8,7 @@ use std::{
     thread,
 };
 
-use super::{
-    database, host,
-    server::{PASSWORD, Server},
-};
+use super::server::{PASSWORD, Server};
 use crate::{
     gateway::rig::{Client, Listening, stored, token},
     support::{Sandbox, Worker, eventually, stdout_of},
@@ -19,7 +16,7 @@ use crate::{
 
 /// PgBouncer in transaction mode, with fewer connections than one gateway would use, and the URL through it.
 fn bouncer(host: &Sandbox) -> (Worker, String) {
-    let url = &database(host).url;
+    let url = &host.database().url;
     let server_port = url.rsplit(':').next().unwrap().split('/').next().unwrap();
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let (settings, users) = (host.root.join("pgbouncer.ini"), host.root.join("users"));
@@ -43,7 +40,7 @@ fn bouncer(host: &Sandbox) -> (Worker, String) {
 #[test]
 #[ignore = "needs PostgreSQL and PgBouncer: tests/postgres/run"]
 fn gateways_work_behind_pgbouncer_in_transaction_mode() {
-    let mut host = host();
+    let mut host = Sandbox::on_postgres();
     let (_bouncer, url) = bouncer(&host);
     host.database.as_mut().unwrap().url = url;
     let gateways = [(); 2].map(|()| Listening::gateway(&host));
@@ -74,15 +71,13 @@ fn gateways_work_behind_pgbouncer_in_transaction_mode() {
     assert_eq!(stored(&host), [""; 0]);
 }
 
-// macOS takes its roots from the keychain, which a test must not change.
-#[cfg(target_os = "linux")]
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn tls_is_used_and_checked_as_the_url_asks() {
     let server = Server::new();
     let host = server.host();
     let attempt = |place: &str, options: &str| {
-        let url = format!("{}?{options}", database(&host).url.replace("127.0.0.1", place));
+        let url = format!("{}?{options}", host.database().url.replace("127.0.0.1", place));
         let mut command = host.command(&["token", "list"]);
         command.env("TENTER_DATABASE_URL", url);
         command
@@ -109,8 +104,12 @@ fn tls_is_used_and_checked_as_the_url_asks() {
         ("127.0.0.1", "sslmode=verify-full", false),
         ("127.0.0.1", &trusting, true),
         ("localhost", &trusting, false),
+        ("localhost", &trusting.replace("verify-full", "verify-ca"), true),
     ] {
         assert_eq!(works(&mut attempt(place, options)), expected, "{place} {options}");
     }
-    assert!(works(attempt("127.0.0.1", "sslmode=verify-full").env("SSL_CERT_FILE", &certificate)));
+    // macOS takes its roots from the keychain, which a test must not change.
+    if cfg!(target_os = "linux") {
+        assert!(works(attempt("127.0.0.1", "sslmode=verify-full").env("SSL_CERT_FILE", &certificate)));
+    }
 }

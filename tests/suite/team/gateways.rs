@@ -4,7 +4,7 @@ use std::{fs, sync::Barrier, thread};
 
 use serde_json::json;
 
-use super::{database, health, host};
+use super::health;
 use crate::{
     gateway::rig::{Client, Listening, stored, texts, token, token_for_another},
     support::{Sandbox, eventually, stdout_of},
@@ -13,13 +13,13 @@ use crate::{
 /// On a machine that shares only the database with the host.
 fn gateway_elsewhere(host: &Sandbox, machine: &Sandbox) -> Listening {
     let mut command = machine.command(&["serve", "--http", "0"]);
-    Listening::spawn(command.env("TENTER_DATABASE_URL", &database(host).url))
+    Listening::spawn(command.env("TENTER_DATABASE_URL", &host.database().url))
 }
 
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn any_gateway_serves_any_request_and_keeps_nothing_in_its_home() {
-    let (host, machine) = (host(), Sandbox::embedded());
+    let (host, machine) = (Sandbox::on_postgres(), Sandbox::embedded());
     let gateways = [(); 2].map(|()| gateway_elsewhere(&host, &machine));
     let mut client = Client::new(&gateways[0].url, &token_for_another(&host, &["--name", "ci"]));
     let session = client.sandbox.session("one");
@@ -56,7 +56,7 @@ fn any_gateway_serves_any_request_and_keeps_nothing_in_its_home() {
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn gateways_start_together_on_an_empty_database() {
-    let (host, start) = (host(), Barrier::new(5));
+    let (host, start) = (Sandbox::on_postgres(), Barrier::new(5));
     let (gateways, token) = thread::scope(|scope| {
         let starting = [(); 4].map(|()| {
             scope.spawn(|| {
@@ -86,7 +86,7 @@ fn gateways_start_together_on_an_empty_database() {
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn forgotten_text_is_in_no_table_and_no_gateway_finds_it() {
-    let host = host();
+    let host = Sandbox::on_postgres();
     let (one, other) = (Listening::gateway(&host), Listening::gateway(&host));
     let client = Client::new(&one.url, &token_for_another(&host, &["--name", "ci"]));
     let session = client.sandbox.session("one");
@@ -96,9 +96,9 @@ fn forgotten_text_is_in_no_table_and_no_gateway_finds_it() {
     client.recalls("In which quarter does the acquisition close?", "Zanzibarware");
     eventually("all is embedded", || other.http("GET /stats", &client.token, "").1["backlog"] == 0);
     // Without its first letter, since terms are in lower case.
-    assert!(database(&host).tables_holding("anzibarwar").len() >= 2);
+    assert!(host.database().tables_holding("anzibarwar").len() >= 2);
 
     client.run(&["forget", "--yes", "--session", "one"]);
-    assert_eq!(database(&host).tables_holding("anzibarwar"), [""; 0]);
+    assert_eq!(host.database().tables_holding("anzibarwar"), [""; 0]);
     assert_eq!(texts(&other.http("GET /search?q=Zanzibarware+acquisition", &client.token, "").1), [""; 0]);
 }

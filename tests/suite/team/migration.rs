@@ -4,7 +4,6 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{database, host};
 use crate::{
     gateway::rig::{Client, Listening, other_project, set_remote, stored, texts, token_for_another},
     support::{Sandbox, eventually, stdout_of},
@@ -51,14 +50,14 @@ fn used_store() -> (Sandbox, Client) {
 }
 
 fn migrate(old: &Sandbox, new: &Sandbox) -> Value {
-    let output = old.command(&["migrate", "--json"]).env("TENTER_DATABASE_URL", &database(new).url).output();
+    let output = old.command(&["migrate", "--json"]).env("TENTER_DATABASE_URL", &new.database().url).output();
     serde_json::from_str(&stdout_of(output.unwrap())).unwrap()
 }
 
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn a_store_goes_to_a_database_and_comes_back_the_same() {
-    let ((old, mut ci), new, back) = (used_store(), host(), Sandbox::embedded());
+    let ((old, mut ci), new, back) = (used_store(), Sandbox::on_postgres(), Sandbox::embedded());
     let before = old.run(&["export", "--all"]);
     for part in
         ["lesson", "rule", "imported", "replaced_by", "hidden", "pinned", "holder", "global", "forgotten"]
@@ -95,7 +94,7 @@ fn a_store_goes_to_a_database_and_comes_back_the_same() {
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn a_second_move_revives_nothing_and_a_database_in_use_keeps_its_projects() {
-    let ((old, ci), new) = (used_store(), host());
+    let ((old, ci), new) = (used_store(), Sandbox::on_postgres());
     new.run(&["remember", "Of the blog.", "--project", new.folder("blog").to_str().unwrap()]);
     set_remote(&new, &new.project, "acme/shop");
     new.run(&["remember", "Of the new shop."]);

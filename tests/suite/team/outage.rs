@@ -1,12 +1,12 @@
 //! A database that is down, or comes up late.
 
 use super::{
-    database, health,
+    health,
     server::{PASSWORD, Server},
 };
 use crate::{
     gateway::rig::{Client, Listening, stored, token},
-    support::{Frozen, eventually},
+    support::{Frozen, eventually, stdout_of},
 };
 
 #[test]
@@ -60,17 +60,17 @@ fn a_database_that_hangs_fails_the_health_check_and_keeps_no_hook_waiting() {
     client.run(&["remember", "before"]);
 
     // The first process takes no new connection, and the others answer none of their own.
-    let first = std::fs::read_to_string(server.folder().join("data/postmaster.pid")).unwrap();
-    let others = database(&host)
-        .sql("SELECT pid FROM pg_stat_activity WHERE datname IS NOT NULL AND pid <> pg_backend_pid()");
-    let pids = first.lines().take(1).chain(others.iter().map(String::as_str)).map(|pid| pid.parse().unwrap());
-    let frozen: Vec<_> =
-        pids.filter(|&pid| crate::support::process_state(pid).is_some()).map(Frozen::new).collect();
+    let pid_file = std::fs::read_to_string(server.folder().join("data/postmaster.pid")).unwrap();
+    let first = pid_file.lines().next().unwrap();
+    let mut frozen = vec![Frozen::new(first.parse().unwrap())];
+    let others = stdout_of(host.program("ps").args(["-o", "pid=", "--ppid", first]).output().unwrap());
+    frozen.extend(others.split_whitespace().map(|pid| Frozen::new(pid.parse().unwrap())));
     assert_eq!(health(&gateway), 503);
     client.quiet_turn("one", "Why does the invoice job time out?", "It had no index.");
     assert_eq!(gateway.http("GET /list", &client.token, "").0, 503);
 
-    drop(frozen);
+    // The first goes on last, since it reaps those that have ended.
+    frozen.into_iter().rev().for_each(drop);
     eventually("the spool is delivered", || client.status()["spool"]["writes"] == 0);
     assert_eq!(stored(&host), ["before", "Why does the invoice job time out?\n\nIt had no index."]);
 }
@@ -85,11 +85,11 @@ fn a_database_that_takes_no_writes_fails_the_health_check_until_it_is_promoted()
 
     std::fs::write(server.folder().join("data/standby.signal"), "").unwrap();
     server.order("restart", &[]);
-    assert_eq!(database(&host).sql("SELECT pg_is_in_recovery()"), ["t"]);
+    assert_eq!(host.database().sql("SELECT pg_is_in_recovery()"), ["t"]);
     client.run(&["remember", "meanwhile"]);
     assert_eq!((health(&gateway), &client.status()["spool"]["writes"]), (503, &1.into()));
 
-    database(&host).sql("SELECT pg_promote()");
+    host.database().sql("SELECT pg_promote()");
     eventually("the spool is delivered", || client.status()["spool"]["writes"] == 0);
     assert_eq!((health(&gateway), stored(&host)), (200, vec!["meanwhile".to_owned()]));
 }
@@ -100,7 +100,7 @@ fn a_gateway_that_waited_for_its_database_ends_if_that_refuses_it() {
     let server = Server::new();
     let host = server.host();
     server.order("stop", &[]);
-    let wrong = database(&host).url.replace(PASSWORD, "hunter2hunter2");
+    let wrong = host.database().url.replace(PASSWORD, "hunter2hunter2");
     let mut gateway =
         Listening::spawn(host.command(&["serve", "--http", "0"]).env("TENTER_DATABASE_URL", wrong));
     assert_eq!(health(&gateway), 503);

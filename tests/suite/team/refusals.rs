@@ -1,6 +1,6 @@
 //! What waiting does not mend ends a gateway at its start, in clear words.
 
-use super::{database, health, host, server::PASSWORD};
+use super::{health, server::PASSWORD};
 use crate::{
     gateway::rig::{Listening, token},
     support::{Sandbox, feed},
@@ -31,8 +31,8 @@ fn assert_refused(host: &Sandbox, url: &str, cause: &str) {
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn a_wrong_url_is_refused() {
-    let host = host();
-    let url = &database(&host).url;
+    let host = Sandbox::on_postgres();
+    let url = &host.database().url;
     assert_refused(&host, &url.replace(PASSWORD, &format!("{PASSWORD}-not")), "password");
     assert_refused(&host, &format!("{url}_missing"), "does not exist");
     assert_refused(&host, &url.replace("postgres://", "mysql://"), "must look like");
@@ -42,8 +42,8 @@ fn a_wrong_url_is_refused() {
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn a_missing_extension_is_refused_until_it_is_created() {
-    let host = host();
-    let (database, role) = (database(&host), format!("plain_{:x}", fastrand::u64(..)));
+    let host = Sandbox::on_postgres();
+    let (database, role) = (host.database(), format!("plain_{:x}", fastrand::u64(..)));
     let name = &database.sql("SELECT current_database()")[0];
     database.sql(&format!(
         "CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}'; ALTER DATABASE {name} OWNER TO {role}"
@@ -59,19 +59,19 @@ fn a_missing_extension_is_refused_until_it_is_created() {
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn a_newer_schema_is_refused_also_by_a_gateway_that_runs() {
-    let host = host();
+    let host = Sandbox::on_postgres();
     let (gateway, token) = (Listening::gateway(&host), token(&host, &[]));
-    database(&host).sql("UPDATE tenter.store SET version = version + 1");
+    host.database().sql("UPDATE tenter.store SET version = version + 1");
     assert_eq!((health(&gateway), gateway.http("POST /memory", &token, r#"{"text":"x"}"#).0), (503, 503));
-    assert_refused(&host, &database(&host).url, "upgrade tenter");
+    assert_refused(&host, &host.database().url, "upgrade tenter");
     assert!(host.fail(&["token"]).contains("upgrade tenter"));
 }
 
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn another_model_is_refused() {
-    let host = host();
+    let host = Sandbox::on_postgres();
     Listening::gateway(&host).end();
     host.configure("model = 'AllMiniLML6V2Q'");
-    assert_refused(&host, &database(&host).url, "AllMiniLML6V2Q");
+    assert_refused(&host, &host.database().url, "AllMiniLML6V2Q");
 }

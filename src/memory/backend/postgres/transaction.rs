@@ -129,11 +129,12 @@ impl Transaction for Work<'_> {
         Ok(())
     }
 
-    fn count(&self, project: ProjectNumber) -> Result<u64> {
-        let statement =
-            sql("SELECT memories FROM tenter.projects WHERE project = $1").with(project.cast_signed());
-        let found = self.0.borrow_mut().rows_about_memories(statement)?;
-        Ok(found.first().map_or(Ok(0), |row| row.try_get::<_, i64>(0))? as u64)
+    fn counts(&self, projects: &[ProjectNumber]) -> Result<BTreeMap<ProjectNumber, u64>> {
+        let statement = sql("SELECT project, memories FROM tenter.projects WHERE project = ANY($1)")
+            .with_all(projects.iter().map(|project| project.cast_signed()));
+        let read =
+            |row: &Row| Ok((row.try_get::<_, i32>(0)?.cast_unsigned(), row.try_get::<_, i64>(1)? as u64));
+        self.0.borrow_mut().rows_about_memories(statement)?.iter().map(read).collect()
     }
 
     fn memory(&self, project: ProjectNumber, id: MemoryId) -> Result<Option<Memory>> {

@@ -15,6 +15,7 @@ use crate::{
 pub const LARGE: i64 = 8192;
 /// The most that pgvector allows.
 const WIDEST_SEARCH: usize = 1000;
+const BUILD_BREADTH: usize = 100;
 const BUILD_PATIENCE: Duration = Duration::from_secs(24 * 3600);
 
 /// Which of a project's passages a search may find.
@@ -112,7 +113,8 @@ pub fn index_definition(pool: &Pool, project: i32, dimensions: usize) -> Result<
     )?;
     let (partition, embedding): (&str, _) = (only(&rows)?.try_get(0)?, indexed(dimensions));
     Ok(format!(
-        "nearest_in_{project} ON {partition} USING hnsw (({embedding}) halfvec_ip_ops) WHERE project = {project}"
+        "nearest_in_{project} ON {partition} USING hnsw (({embedding}) halfvec_ip_ops)
+         WITH (ef_construction = {BUILD_BREADTH}) WHERE project = {project}"
     ))
 }
 

@@ -10,18 +10,6 @@ use std::{
 };
 
 use super::*;
-use crate::support::Database;
-
-/// With an empty database.
-fn host() -> Sandbox {
-    let host = Sandbox::new();
-    assert!(host.database.is_some(), "run this test with tests/postgres/run");
-    host
-}
-
-fn database(host: &Sandbox) -> &Database {
-    host.database.as_ref().unwrap()
-}
 
 impl Open {
     /// Does the chores until every passage is embedded and indexed.

@@ -6,14 +6,15 @@ use fastrand::Rng;
 
 use super::*;
 
-const PAGES: [&str; 6] = ["architecture", "gateway", "guard", "privacy", "recall", "storage"];
+const PAGES: [&str; 8] =
+    ["agents", "architecture", "gateway", "hooks", "memory", "privacy", "recall", "storage"];
 const TURNS: usize = 240;
 const HOLDERS: [Option<&str>; 3] = [None, Some("ann"), Some("ci")];
 
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn the_best_hit_is_that_of_the_embedded_store() {
-    let sandboxes = [Sandbox::embedded(), host()];
+    let sandboxes = [Sandbox::embedded(), Sandbox::on_postgres()];
     let (mut both, turns) = (sandboxes.each_ref().map(Open::new), history());
     both.iter().for_each(|open| _ = open.import(&turns));
     both.iter().for_each(Open::settle);
@@ -39,7 +40,7 @@ fn the_best_hit_is_that_of_the_embedded_store() {
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn every_list_is_that_of_the_embedded_store() {
-    let sandboxes = [Sandbox::embedded(), host()];
+    let sandboxes = [Sandbox::embedded(), Sandbox::on_postgres()];
     let (mut both, turns) = (sandboxes.each_ref().map(Open::new), history());
     for open in &both {
         open.import(&turns);

@@ -32,7 +32,7 @@ fn together<T: Send>(
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn sessions_of_one_project_lose_no_count_and_double_no_rule() {
-    let host = host();
+    let host = Sandbox::on_postgres();
     let open = Open::new(&host);
     let pin = Remember { text: "Deploys need a ticket.".into(), pinned: true, ..Remember::default() };
     open.ask::<Memory>(Operation::Remember(pin)).unwrap();
@@ -51,7 +51,7 @@ fn sessions_of_one_project_lose_no_count_and_double_no_rule() {
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn imports_and_forgets_at_once_count_each_memory_once() {
-    let (host, lines) = (host(), filler(300));
+    let (host, lines) = (Sandbox::on_postgres(), filler(300));
     let added = together(&host, 1, |open, _, _| open.import(&lines).added);
     assert_eq!(added.into_iter().sum::<usize>(), lines.len());
 
@@ -67,17 +67,17 @@ fn imports_and_forgets_at_once_count_each_memory_once() {
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn each_passage_goes_to_one_gateway_and_comes_back_if_that_dies() {
-    let mut host = host();
+    let mut host = Sandbox::on_postgres();
     host.models = host.root.join("no-models");
     std::fs::write(&host.models, "a file, so that no model can be fetched").unwrap();
     let (open, lines) = (Open::new(&host), filler(100));
     open.import(&lines);
 
     let space = VectorSpace {
-        model: database(&host).sql("SELECT model FROM tenter.store").remove(0),
+        model: host.database().sql("SELECT model FROM tenter.store").remove(0),
         dimensions: 384,
     };
-    let [one, other] = [(); 2].map(|()| open_postgres(&database(&host).url, &space).unwrap().1);
+    let [one, other] = [(); 2].map(|()| open_postgres(&host.database().url, &space).unwrap().1);
     let [of_one, of_other] = thread::scope(|scope| {
         let takers = [&one, &other]
             .map(|it| scope.spawn(|| (0..5).flat_map(|_| it.backlog(10).unwrap()).collect::<Vec<_>>()));
@@ -93,8 +93,8 @@ fn each_passage_goes_to_one_gateway_and_comes_back_if_that_dies() {
     };
     open.ask::<Forgotten>(Operation::Forget(forget)).unwrap();
     of_one.iter().for_each(|passage| one.keep_vector(passage, Some(&Vector::of(&[0.05; 384]))).unwrap());
-    assert_eq!(database(&host).sql("SELECT count(*) FROM tenter.vectors"), ["49"]);
+    assert_eq!(host.database().sql("SELECT count(*) FROM tenter.vectors"), ["49"]);
 
-    database(&host).sql("UPDATE tenter.backlog SET taken_until = taken_until - interval '15 seconds'");
+    host.database().sql("UPDATE tenter.backlog SET taken_until = taken_until - interval '15 seconds'");
     assert_eq!(texts(&one.backlog(100).unwrap()), texts(&of_other));
 }

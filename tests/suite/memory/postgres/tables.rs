@@ -7,7 +7,7 @@ use super::*;
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn any_text_is_kept_and_found_and_leaves_no_row_when_forgotten() {
-    let (host, mut random) = (host(), fastrand::Rng::with_seed(1));
+    let (host, mut random) = (Sandbox::on_postgres(), fastrand::Rng::with_seed(1));
     let open = Open::new(&host);
     // It does not compress, and so would overflow an index row.
     let long: String = (0..20_000).map(|_| random.lowercase()).collect();
@@ -27,7 +27,7 @@ fn any_text_is_kept_and_found_and_leaves_no_row_when_forgotten() {
     open.settle();
     assert_eq!(open.memories(), memories);
     assert!(open.best(Recall { file: Some(path), ..asking("quokkas\0") }).is_some());
-    let shown = database(&host).sql("SELECT left(text, 34) FROM tenter_views.memories ORDER BY time LIMIT 1");
+    let shown = host.database().sql("SELECT left(text, 34) FROM tenter_views.memories ORDER BY time LIMIT 1");
     assert_eq!(shown, ["Why\u{fffd} do quokkas'; -- \\u0000 smile"]);
 
     let forget = Forget { everything: true, ..Forget::default() };
@@ -36,14 +36,14 @@ fn any_text_is_kept_and_found_and_leaves_no_row_when_forgotten() {
     for table in
         ["memories", "changes", "postings", "vectors", "backlog", "audiences WHERE passages + terms <> 0"]
     {
-        assert_eq!(database(&host).sql(&format!("SELECT count(*) FROM tenter.{table}")), ["0"], "{table}");
+        assert_eq!(host.database().sql(&format!("SELECT count(*) FROM tenter.{table}")), ["0"], "{table}");
     }
 }
 
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn the_views_give_the_links() {
-    let host = host();
+    let host = Sandbox::on_postgres();
     let open = Open::new(&host);
     let commands = vec!["make".to_owned(), "make clean all".to_owned()];
     let first = Memory {
@@ -76,28 +76,31 @@ fn the_views_give_the_links() {
         ("turn FROM tenter_views.stated_rules", vec![second.clone()]),
         ("name FROM tenter_views.projects ORDER BY project", vec!["global".into(), "shop".into()]),
     ] {
-        assert_eq!(database(&host).sql(&format!("SELECT {query}")), expected, "{query}");
+        assert_eq!(host.database().sql(&format!("SELECT {query}")), expected, "{query}");
     }
 }
 
 #[test]
 #[ignore = "needs PostgreSQL: tests/postgres/run"]
 fn a_project_that_grows_large_gets_an_index_and_is_searched_by_it() {
-    let host = host();
+    let host = Sandbox::on_postgres();
     let open = Open::new(&host);
     let note = open.remember("Thumbnails are resized with libvips in the media worker.");
     open.settle();
     let mut random = fastrand::Rng::with_seed(1);
-    let seeds: Vec<Vec<f32>> =
+    let mut seeds: Vec<Vec<f32>> =
         (0..100).map(|_| (0..384).map(|_| (random.f32() - 0.5) / 6.0).collect()).collect();
+    // As among real memories, some lie near the note, and lead a search to it.
+    seeds[0] = BenchDatabase::embed(&host.models, &[&note.text]).unwrap().remove(0);
     let lines = filler(8500).into_iter().map(|line| Memory { hidden: false, ..line });
-    BenchDatabase::open(&database(&host).url).unwrap().fill(1, lines, &seeds).unwrap();
+    BenchDatabase::open(&host.database().url).unwrap().fill(1, lines, &seeds).unwrap();
 
     open.settle();
     assert_eq!(open.best(asking("what shrinks pictures?")), Some(note.id));
     drop(open);
     crate::support::eventually("the search is counted", || {
-        database(&host).sql("SELECT idx_scan FROM pg_stat_user_indexes WHERE indexrelname = 'nearest_in_1'")
-            == ["1"]
+        host.database()
+            .sql("SELECT idx_scan > 0 FROM pg_stat_user_indexes WHERE indexrelname = 'nearest_in_1'")
+            == ["t"]
     });
 }

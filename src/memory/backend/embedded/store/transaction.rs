@@ -210,8 +210,10 @@ impl Transaction for Batch<'_> {
         Ok(())
     }
 
-    fn count(&self, project: ProjectNumber) -> Result<u64> {
-        Ok(self.counts.get(&project).copied().unwrap_or_else(|| self.store.counts(project)).memories)
+    fn counts(&self, projects: &[ProjectNumber]) -> Result<BTreeMap<ProjectNumber, u64>> {
+        let counts =
+            |project| self.counts.get(&project).copied().unwrap_or_else(|| self.store.counts(project));
+        Ok(projects.iter().map(|&project| (project, counts(project).memories)).collect())
     }
 
     fn memory(&self, project: ProjectNumber, id: MemoryId) -> Result<Option<Memory>> {
