@@ -1,4 +1,4 @@
-# A gateway. compose.yaml runs two of them on one database; docs/gateway.md explains it.
+# A gateway. compose.yaml runs two of them on one database; docs/postgres.md explains it.
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .

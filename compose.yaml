@@ -1,4 +1,4 @@
-# A team's memory: two gateways behind a load balancer, on one database. docs/gateway.md explains it.
+# A team's memory: two gateways behind a load balancer, on one database. docs/postgres.md explains it.
 name: tenter
 
 x-gateway: &gateway

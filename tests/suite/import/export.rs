@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{import, parse, run_in, samples, texts, texts_in, write};
-use crate::support::Sandbox;
+use crate::support::{Database, Sandbox};
 
 #[test]
 fn all_projects_come_back_alike_in_the_same_home_and_in_a_fresh_one() {
@@ -17,7 +17,7 @@ fn all_projects_come_back_alike_in_the_same_home_and_in_a_fresh_one() {
     assert_eq!(import(&sandbox, &exported)["added"], 0);
 
     sandbox.run(&["stop"]);
-    sandbox.home = sandbox.root.join("fresh");
+    (sandbox.home, sandbox.database) = (sandbox.root.join("fresh"), Database::if_switched_on());
     assert_eq!(import(&sandbox, &exported)["added"], exported.lines().count());
     assert_eq!(sandbox.run(&["export", "--all"]), exported);
     assert_eq!(texts_in(&sandbox, &sandbox.folder("global")), ["A project may have any name."]);

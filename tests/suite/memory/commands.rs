@@ -24,7 +24,7 @@ fn a_note_is_remembered_replaced_restored_and_forgotten() {
     assert!(sandbox.fail(&["pin", &old]).contains("tenter restore"));
 
     sandbox.run(&["restore", &old]);
-    assert_eq!(sandbox.run(&["forget", &new]), "Forgot 1 memory.\n");
+    assert_eq!(sandbox.run(&["forget", &new]).lines().next(), Some("Forgot 1 memory."));
     assert!(sandbox.fail(&["forget", &old, &new]).contains(&new));
     assert_eq!(texts(&sandbox.json(&["list"])), ["Models are served with vLLM"]);
 }

@@ -74,4 +74,6 @@ fn another_model_is_refused() {
     Listening::gateway(&host).end();
     host.configure("model = 'AllMiniLML6V2Q'");
     assert_refused(&host, &host.database().url, "AllMiniLML6V2Q");
+    host.configure("model = 'no-such-model'");
+    assert_refused(&host, &host.database().url, "no-such-model");
 }

@@ -13,7 +13,7 @@ use super::tls::Trust;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 const KEEPALIVE_AFTER: Duration = Duration::from_secs(30);
 const FORM: &str = "it must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=verify-full, with special \
-    characters percent-encoded, and with no option but those in docs/postgres.md";
+    characters percent-encoded, and with options as in docs/postgres.md";
 
 pub fn parse(url: &str) -> Result<(Config, Trust), &'static str> {
     if !["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme)) {

@@ -75,11 +75,12 @@ pub fn nearest(scope: &Scope<'_>, query: &Vector, depth: usize) -> [Statement; 3
     [script(format!("BEGIN; SET LOCAL jit = off; {settings}")), search, script("COMMIT")]
 }
 
-/// The large projects that have no index yet.
+/// The large projects that have no index yet. Without a model they have no vectors, and need none.
 pub fn unindexed() -> String {
     format!(
         "SELECT project FROM tenter.audiences GROUP BY project HAVING sum(passages) > {LARGE} AND NOT EXISTS (
-             SELECT FROM pg_index WHERE indexrelid = to_regclass('tenter.nearest_in_' || project) AND indisvalid)"
+             SELECT FROM pg_index WHERE indexrelid = to_regclass('tenter.nearest_in_' || project) AND indisvalid)
+         AND (SELECT max(passage) FROM tenter.vectors WHERE project = audiences.project) IS NOT NULL"
     )
 }
 
@@ -89,7 +90,6 @@ pub fn index_a_large_project(pool: &Pool, dimensions: usize) -> Result<()> {
         "UPDATE tenter.projects SET index_tried_at = now() WHERE project = (
              SELECT project FROM tenter.projects
              WHERE project IN ({}) AND index_tried_at < now() - interval '1 minute'
-                 AND EXISTS (SELECT FROM tenter.vectors WHERE project = projects.project)
                  AND NOT EXISTS (SELECT FROM pg_stat_progress_create_index WHERE datname = current_database())
              ORDER BY index_tried_at LIMIT 1 FOR UPDATE SKIP LOCKED)
          RETURNING project",

@@ -1,6 +1,6 @@
 //! What the tables, their indexes and the views make of memories.
 
-use tenter::internal::BenchDatabase;
+use tenter::internal::{BenchDatabase, MAX_TEXT_BYTES};
 
 use super::*;
 
@@ -9,8 +9,8 @@ use super::*;
 fn any_text_is_kept_and_found_and_leaves_no_row_when_forgotten() {
     let (host, mut random) = (Sandbox::on_postgres(), fastrand::Rng::with_seed(1));
     let open = Open::new(&host);
-    // It does not compress, and so would overflow an index row.
-    let long: String = (0..20_000).map(|_| random.lowercase()).collect();
+    // It does not compress, and so would overflow an index row. In short words it is not taken for a secret.
+    let long: String = (1..20_000).map(|at| if at % 7 == 0 { ' ' } else { random.lowercase() }).collect();
     let path = format!("src/\0{long}.rs");
     let odd = |time| Memory {
         time,
@@ -29,6 +29,11 @@ fn any_text_is_kept_and_found_and_leaves_no_row_when_forgotten() {
     assert!(open.best(Recall { file: Some(path), ..asking("quokkas\0") }).is_some());
     let shown = host.database().sql("SELECT left(text, 34) FROM tenter_views.memories ORDER BY time LIMIT 1");
     assert_eq!(shown, ["Why\u{fffd} do quokkas'; -- \\u0000 smile"]);
+
+    let words = (0..).map(|number| format!("w{number} "));
+    let largest = open.remember(&words.take(120_000).chain(["wombat".into()]).collect::<String>());
+    assert!(largest.text.len() > MAX_TEXT_BYTES * 3 / 4);
+    assert_eq!(open.best(asking("wombat")), Some(largest.id));
 
     let forget = Forget { everything: true, ..Forget::default() };
     let forgotten: Forgotten = open.ask(Operation::Forget(forget)).unwrap();
