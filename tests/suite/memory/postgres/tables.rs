@@ -27,7 +27,7 @@ fn any_text_is_kept_and_found_and_leaves_no_row_when_forgotten() {
     open.settle();
     assert_eq!(open.memories(), memories);
     assert!(open.best(Recall { file: Some(path), ..asking("quokkas\0") }).is_some());
-    let shown = host.database().sql("SELECT left(text, 34) FROM tenter_views.memories ORDER BY time LIMIT 1");
+    let shown = host.database().sql("SELECT left(text, 33) FROM tenter_views.memories ORDER BY time LIMIT 1");
     assert_eq!(shown, ["Why\u{fffd} do quokkas'; -- \\u0000 smile"]);
 
     let words = (0..).map(|number| format!("w{number} "));
