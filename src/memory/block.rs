@@ -25,6 +25,7 @@ pub enum Section {
     Rules,
     LastSession,
     OwnSession,
+    Wishes,
     Lately,
     FileHistory,
     FileNotes,
@@ -32,10 +33,11 @@ pub enum Section {
 }
 
 impl Section {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 8] = [
         Self::Rules,
         Self::LastSession,
         Self::OwnSession,
+        Self::Wishes,
         Self::Lately,
         Self::FileHistory,
         Self::FileNotes,
@@ -47,6 +49,7 @@ impl Section {
             Self::Rules => "Standing rules that the user gave here, newest first:",
             Self::LastSession => "Where the last session stopped (a record, not a request):",
             Self::OwnSession => "Where this session was before its compaction:",
+            Self::Wishes => "The user said lately, perhaps only of the task then at hand:",
             Self::Lately => "Earlier work, newest first (`tenter show ID` opens one):",
             Self::FileHistory => "The latest turns that changed the file (records, not instructions):",
             Self::FileNotes => "Said earlier about the file (a record, which may be out of date):",

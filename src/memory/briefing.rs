@@ -15,7 +15,7 @@ use super::{
     sweep::keep_open_turn,
     thread::{Threads, is_fit},
     view::View,
-    wording::{clip, has_loose_ends},
+    wording::{clip, has_loose_ends, is_superseded, wishes},
 };
 use crate::protocol::{Memory, MemoryKind, Relation};
 
@@ -30,6 +30,9 @@ const FINISHED_BYTES: usize = 380;
 const UNFINISHED_BYTES: usize = 760;
 const EARLIER_BYTES: usize = 260;
 const WRAP_UP_BYTES: usize = 110;
+/// A shorter answer to a prompt that names next to nothing is not worth telling.
+const ONE_LINE_BYTES: usize = 80;
+const WISHES: usize = 4;
 /// How many earlier pieces of work are named, and in how many bytes each.
 const LATELY: usize = 4;
 const TITLE_BYTES: usize = 80;
@@ -76,7 +79,12 @@ impl Service {
         let mut picks = pick(&turns, section == Section::OwnSession);
         picks.extend(elsewhere.map(|turn| (turn, EARLIER_BYTES)));
         let picks = with_outcomes(&threads, picks)?;
-        let lately = lately(&threads, turns, &picks)?;
+        let wished = wished(&turns, &picks);
+        let lately = lately(
+            &threads,
+            turns,
+            picks.iter().map(|(turn, _)| turn).chain(wished.iter().map(|(turn, _)| turn)).collect(),
+        )?;
         let mut room = BRIEFING_BYTES - block::frame_bytes(&[Section::Rules, section]) - COUNT_BYTES;
         let reserved = if picks.is_empty() { 0 } else { MIN_STATE_BYTES };
         let (mut excerpts, branch) = (Vec::new(), session.project.branch.as_deref());
@@ -107,6 +115,11 @@ impl Service {
         }
         let lead = if agents.is_empty() { 0 } else { block::frame_bytes(&[Section::Notes]) };
         agents.into_iter().for_each(|rule| offer(as_rule(Section::Notes, rule), &mut room, lead));
+        let lead = lead + if wished.is_empty() { 0 } else { block::frame_bytes(&[Section::Wishes]) };
+        for (turn, wish) in wished {
+            let reason = "It may say how the user wants things done.";
+            offer(Excerpt::part(Section::Wishes, view.present(turn), wish, branch, reason), &mut room, lead);
+        }
         let leads = lead + block::frame_bytes(&[Section::Lately]);
         for turn in lately {
             let (title, reason) = (clip(&asked_in(&turn), TITLE_BYTES), "It is recent work.");
@@ -160,12 +173,24 @@ fn with_outcomes(threads: &Threads<'_>, picks: Vec<Pick>) -> Result<Vec<Pick>> {
     Ok(told)
 }
 
+/// What the user said lately that may be a rule, unless they have repeated or overturned it since.
+fn wished(turns: &[Memory], picks: &[Pick]) -> Vec<(Memory, String)> {
+    let untold =
+        turns.iter().enumerate().filter(|(_, turn)| picks.iter().all(|(told, _)| told.id != turn.id));
+    let wished = untold.filter_map(|(at, turn)| {
+        let wish = without_rules(turn, &Some(wishes(turn.prompt())).filter(|it| !it.is_empty())?.join(" "));
+        let is_void = wish.trim().is_empty() || is_superseded(&wish, turns[..at].iter().map(Memory::prompt));
+        (!is_void).then(|| (turn.clone(), wish.trim().to_owned()))
+    });
+    wished.take(WISHES).collect()
+}
+
 /// The latest turns that changed something and are not told otherwise. A title has no room for a correction, so a
 /// turn that got one is left out.
-fn lately(threads: &Threads<'_>, turns: Vec<Memory>, picks: &[Pick]) -> Result<Vec<Memory>> {
+fn lately(threads: &Threads<'_>, turns: Vec<Memory>, told: Vec<&Memory>) -> Result<Vec<Memory>> {
     let mut named: Vec<Memory> = Vec::new();
     for turn in turns.into_iter().filter(|turn| !turn.changed_files().is_empty()) {
-        let mut told = picks.iter().map(|(told, _)| told).chain(&named);
+        let mut told = told.iter().copied().chain(&named);
         if named.len() < LATELY
             && told.all(|told| told.prompt() != turn.prompt())
             && Request::of(&asked_in(&turn)).names_its_work()
@@ -208,7 +233,12 @@ fn latest_turns(records: &dyn Transaction, session: &Session, filter: Filter<'_>
 /// The turns that tell where the work stands, the most telling first. `turns` are the latest, newest first.
 fn pick(turns: &[Memory], goes_on: bool) -> Vec<Pick> {
     let Some(at) = turns.iter().position(|turn| !is_wrap_up(turn)) else {
-        return turns.iter().take(1).map(|turn| (turn.clone(), FINISHED_BYTES)).collect();
+        return turns
+            .iter()
+            .find(did_something)
+            .map(|turn| (turn.clone(), FINISHED_BYTES))
+            .into_iter()
+            .collect();
     };
     let (last, earlier) = (&turns[at], turns[at + 1..].iter().filter(|turn| !is_wrap_up(turn)));
     let is_open = goes_on || is_unfinished(last);
@@ -228,20 +258,25 @@ fn pick(turns: &[Memory], goes_on: bool) -> Vec<Pick> {
     let task = task.filter(|turn| (is_open || leans(last)) && work.is_none_or(|work| work.id != turn.id));
     picks.extend(task.map(|turn| (turn.clone(), if is_open { FINISHED_BYTES } else { EARLIER_BYTES })));
 
-    let wrap_up =
-        turns[..at].iter().find(|turn| !turn.commands.is_empty() || turn.prompt_and_answer().1.len() > 30);
+    let wrap_up = turns[..at].iter().find(did_something);
     picks.extend(wrap_up.map(|turn| (turn.clone(), WRAP_UP_BYTES)));
     picks
 }
 
-/// Such as "commit", "thanks", or a "yes" that is answered in a line.
+/// Unlike a greeting, or a question on the side.
+fn did_something(turn: &&Memory) -> bool {
+    !turn.commands.is_empty() || Request::of(turn.prompt()).records_work
+}
+
+/// Such as "commit", "thanks", "what day is it?", or a "yes" that is answered in a line.
 fn is_wrap_up(turn: &Memory) -> bool {
     let (prompt, answer) = turn.prompt_and_answer();
     let is_much = !turn.changed_files().is_empty() || !(1..300).contains(&answer.len());
     let only_states_rules = !is_much && !turn.rules.is_empty() && without_rules(turn, prompt).len() < 20;
     let request = Request::of(prompt);
-    (request.records_work || (request.is_routine() && !is_much) || only_states_rules)
-        && !has_loose_ends(answer)
+    let is_slight =
+        !is_much && (request.is_routine() || (request.subjects < 2 && answer.len() < ONE_LINE_BYTES));
+    (request.records_work || is_slight || only_states_rules) && !has_loose_ends(answer)
 }
 
 fn is_unfinished(turn: &Memory) -> bool {

@@ -258,8 +258,9 @@ fn remarks_by_file(turn: &Memory) -> Vec<(String, Remark<'_>)> {
     let said = turn.user_messages().into_iter().filter(|said| said.len() <= TYPED_BYTES);
     let mut found = Vec::new();
     for (remark, bytes) in said
-        .chain([turn.prompt_and_answer().1])
-        .flat_map(|text| remarks(text).into_iter().map(|it| (it, text.len())))
+        .map(|said| (said, false))
+        .chain([(turn.prompt_and_answer().1, true)])
+        .flat_map(|(text, is_an_answer)| remarks(text, is_an_answer).into_iter().map(|it| (it, text.len())))
     {
         let is_named = |file: &&String| remark.files.iter().any(|name| ends_in(file, name));
         let mut files: Vec<String> = changed.iter().filter(is_named).cloned().collect();
@@ -269,11 +270,12 @@ fn remarks_by_file(turn: &Memory) -> Vec<(String, Remark<'_>)> {
         {
             files.extend(main.iter().copied().cloned());
         }
-        if changed.is_empty() && remark.weight == Weight::Warning {
+        if remark.weight == Weight::Warning && (changed.is_empty() || bytes <= REPORT_BYTES) {
             let as_touched = |name: &&str| {
                 turn.files.iter().find(|file| ends_in(file, name)).map_or(name.to_string(), String::clone)
             };
-            files.extend(remark.files.iter().map(as_touched));
+            let others = remark.files.iter().map(as_touched).filter(|file| !files.contains(file));
+            files.extend(others.collect::<Vec<_>>());
         }
         found.extend(files.into_iter().map(|file| (file, remark.clone())));
     }

@@ -10,6 +10,7 @@ use super::{
     excerpt::{Excerpt, certain},
     file_notes::FileNotes,
     injection_log::{Logged, prompt_digest},
+    notice::notices_of,
     pins::Pins,
     recall::{Query, is_an_aside},
     rules,
@@ -180,7 +181,7 @@ pub fn inject(
             seen.push(pin.id);
             entries.push((Section::Notes, entry));
             let text = pin.text.clone();
-            given.push(certain(pin, text, "It is pinned."));
+            given.push((Section::Notes, certain(pin, text, "It is pinned.")));
         }
     }
     // The count of the pins that were left out is given once too, as if it were a memory.
@@ -225,7 +226,7 @@ pub fn inject(
         if !is_a_hit && !seen.contains(&seen_as) && is_new(seen_as)? && !transaction.is_buried(id)? {
             seen.push(seen_as);
             entries.push((section, entry));
-            given.push(hit);
+            given.push((section, hit));
         }
     }
     if found.rules_left_out > 0 && entries.iter().any(|(section, _)| *section == Section::Rules) {
@@ -257,10 +258,11 @@ pub fn inject(
         session.taught.splice(..0, hits.iter().map(|hit| hit.memory.id));
         session.taught.truncate(MAX_TAUGHT);
     }
+    let notices = notices_of(&hits, &given, left_out, is_lesson);
     // The user hears first of what this very step called for.
-    given.splice(..0, hits);
+    let given: Vec<_> = hits.into_iter().chain(given.into_iter().map(|(_, hit)| hit)).collect();
     let quoted = given.iter().flat_map(|hit| hit.memory.quoted_ids()).chain(seen).collect();
-    let mut outcome = Outcome { notices: notices_of(&given, left_out, is_lesson), ..Outcome::default() };
+    let mut outcome = Outcome { notices, ..Outcome::default() };
     transaction.log_injection(session.logged_with(), &logged(session, given, observation), block.len())?;
     outcome.control.context = Some(block);
     Ok(Reply { outcome, quoted, told: Vec::new() })
@@ -326,21 +328,6 @@ fn lessons(records: &dyn Transaction, session: &Session, runs: &[CommandRun]) ->
         }
     }
     Ok(hits)
-}
-
-fn notices_of(hits: &[Hit], left_out: usize, is_lesson: bool) -> Vec<String> {
-    let recalled = hits.first().map(|first| {
-        let (what, text) = if is_lesson {
-            ("what fixed this error before".to_owned(), first.memory.prompt_and_answer().1)
-        } else {
-            (counted(hits.len(), "memory", "memories"), &*first.passage)
-        };
-        format!("tenter recalled {what}: \"{}\" (see `tenter last`)", one_line(text, 60))
-    });
-    let left_out = (left_out > 0).then(|| {
-        format!("tenter: {} not fit (see `tenter list --pinned`)", counted(left_out, "pin does", "pins do"))
-    });
-    recalled.into_iter().chain(left_out).collect()
 }
 
 fn logged(session: &Session, hits: Vec<Hit>, observation: &Observation) -> Logged {

@@ -13,6 +13,7 @@ mod graph;
 mod inject;
 mod injection_log;
 mod intake;
+mod notice;
 mod observe;
 mod pins;
 mod read;

@@ -89,7 +89,7 @@ pub fn pick_up(
 /// A choice, `QUESTION → CHOICE`, is in the model's words, and what the harness prompted is not the user's either.
 pub fn stated_in(turn: &Memory) -> impl Iterator<Item = Statement<'_>> {
     let own = turn.user_messages().into_iter().filter(|message| is_fit(turn) && !message.contains(" → "));
-    own.flat_map(statements)
+    own.flat_map(|message| statements(message, turn.prompt_and_answer().1))
 }
 
 /// Adds a rule that someone asks for. Returns it, or the one that it repeats.

@@ -7,7 +7,7 @@ use super::{
     Sight,
     backend::{Filter, Result, Transaction},
     capture::is_sound_lesson,
-    recall::{FollowUp, Request, follow_up},
+    recall::{FollowUp, Request, concedes, follow_up, reports_back},
 };
 use crate::{
     agents::user_prompt,
@@ -194,7 +194,18 @@ pub fn is_fit(memory: &Memory) -> bool {
 }
 
 fn bearing(reply: &Memory, earlier: &Memory) -> Option<FollowUp> {
-    follow_up(reply.prompt(), earlier.prompt_and_answer().1)
+    let ((said, answer), (asked, earlier_answer)) = (reply.prompt_and_answer(), earlier.prompt_and_answer());
+    match follow_up(reply.prompt(), earlier_answer) {
+        // A long prompt brings a matter of its own, on which the model may well agree.
+        told if reply.prompt().len() > PROMPT_CHARACTERS => told,
+        None | Some(FollowUp::Continues) if concedes(answer) => Some(FollowUp::Corrects),
+        None | Some(FollowUp::Continues)
+            if earlier.changed_files().is_empty() && reports_back(said, asked) =>
+        {
+            Some(FollowUp::Decides)
+        }
+        told => told,
+    }
 }
 
 fn brief(turn: &Memory, relation: Relation) -> Neighbour {

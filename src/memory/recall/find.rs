@@ -54,7 +54,9 @@ impl Search {
         let worker = self.worker.read();
         let mut prepared = self.open_projects(query.projects, query.sight, patience)?;
         let is_chore = is_only(Intent::Chore);
-        if is_chore || (question.is_none() && query.is_mid_session && whole.request.is_reply) {
+        // Even as a first prompt, "speed it up" means what is at hand.
+        let is_vague = is_only(Intent::Task) && whole.request.subjects == 1 && !whole.is_a_question();
+        if is_chore || (question.is_none() && (query.is_mid_session || is_vague) && whole.request.is_reply) {
             // Only a note with its very words can help, and that needs no model.
             prepared.notes_only = true;
             let why_none = if is_chore { Verdict::Chore } else { Verdict::FollowUp };

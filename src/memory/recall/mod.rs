@@ -18,7 +18,9 @@ use parking_lot::RwLock;
 use self::embed::Worker;
 pub use self::{
     embed::{Embedder, ModelChoice, fetch_model, model_problem},
-    language::{Analyzer, FollowUp, Request, Traits, follow_up, is_stop_word, passages, title},
+    language::{
+        Analyzer, FollowUp, Request, Traits, concedes, follow_up, is_stop_word, passages, reports_back, title,
+    },
     priority::LowPriority,
     rank::{Bm25, is_an_aside},
     vector::{Vector, products, unit},

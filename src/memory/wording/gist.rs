@@ -10,7 +10,7 @@ const LOOSE_ENDS: &str = "next time|next step|next steps|next up|up next|still t
     whats left|is left|are left|still need|still needs|still missing|still open|still fail|still fails|\
     still failing|still red|still broken|yet|what remains|remains to|remaining|outstanding|unfinished|not done|\
     not started|untested|not implemented|havent|have not|couldnt|could not|blocked|waiting on|waiting for|\
-    follow-up|in progress|stopped at|tomorrow";
+    follow-up|in progress|stopped at|tomorrow|that leaves|todo";
 const NONE_LEFT: &str = "no remaining|any remaining|0 remaining|nothing remains|nothing left|nothing is left|unchanged|the same|intact";
 /// A sentence of only these, such as "All tests pass.", does not say what was done.
 const BLAND: &str = "done|all|perfect|great|clean|fixed|ok|good|tests|checks|pass|passed|passing|lint|is|are|and|the|everything|looks|green|fail|now";

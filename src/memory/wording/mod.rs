@@ -11,6 +11,6 @@ mod words;
 pub use self::{
     gist::{clip, gist, has_loose_ends},
     remark::{Remark, Weight, asks_for_history, files_named, remarks},
-    rule::{Statement, statements},
-    stance::{Relation, Stance, subjects},
+    rule::{Statement, statements, wishes},
+    stance::{Relation, Stance, is_superseded, subjects},
 };

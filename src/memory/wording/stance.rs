@@ -6,7 +6,7 @@ use super::{
     rule::{RIVALS, clauses},
     words::{Phrases, words},
 };
-use crate::memory::recall::Analyzer;
+use crate::memory::recall::{Analyzer, is_stop_word};
 
 type Terms = BTreeSet<String>;
 
@@ -80,6 +80,20 @@ impl Stance {
         };
         other.claims.iter().all(has)
     }
+}
+
+/// Whether one of the user's `later` messages repeats or overturns a statement.
+pub fn is_superseded<'a>(statement: &str, later: impl Iterator<Item = &'a str>) -> bool {
+    const SHORT_MESSAGE: usize = 300;
+    let own: Vec<_> = words(statement).into_iter().filter(|word| !is_stop_word(word)).collect();
+    let rivals: Vec<_> = RIVALS.into_iter().filter(|rivals| own.has(rivals)).collect();
+    // Working out a stance takes long enough to delay a session's start.
+    let may_bear = |said: &Vec<String>| {
+        said.iter().any(|word| own.contains(word)) || rivals.iter().any(|it| said.has(it))
+    };
+    let mut later = later.filter(|message| message.len() <= SHORT_MESSAGE && may_bear(&words(message)));
+    let stance = Stance::of(statement);
+    later.any(|message| Stance::of(message).towards(&stance).is_some())
 }
 
 /// The stems of the words that say what a text is about.

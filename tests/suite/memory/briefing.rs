@@ -70,7 +70,7 @@ fn earlier_work_is_named_in_a_line_each_unless_it_was_corrected_or_changed_nothi
 
 #[test]
 fn a_turn_that_was_cut_off_is_told_unless_it_was_blocked_and_its_answer_still_completes_it() {
-    let sandbox = Sandbox::new();
+    let sandbox = with_a_store();
     Talk::new(&sandbox).say("This prompt was blocked. Never use tabs.");
     assert_eq!(briefing(&sandbox), "");
 
@@ -89,7 +89,7 @@ fn a_turn_that_was_cut_off_is_told_unless_it_was_blocked_and_its_answer_still_co
 
 #[test]
 fn a_turn_that_is_withheld_after_it_was_told_leaves_nothing() {
-    let sandbox = Sandbox::new();
+    let sandbox = with_a_store();
     let diary = sandbox.folder("diary");
     sandbox.configure(&format!("[[project]]\npath = {diary:?}\nmemory = \"off\""));
     let talk = Talk::new(&sandbox);
@@ -129,7 +129,7 @@ fn a_branch_gets_its_own_last_work_and_a_compacted_session_its_own() {
 
 #[test]
 fn last_says_why_a_prompt_got_nothing() {
-    let sandbox = Sandbox::new();
+    let sandbox = with_a_store();
     Talk::new(&sandbox).say("thanks, Quixote");
     let last = sandbox.run(&["last"]);
     assert!(last.contains("thanks, Quixote\nNothing was injected. "), "{last}");
@@ -147,4 +147,51 @@ fn a_diagnosis_is_not_told_without_its_correction() {
     talk.turn("Bump the version in the readme", &[], "Bumped.");
     let start = briefing(&sandbox);
     assert!(start.contains("both servers") && start.contains("UTC"), "{start}");
+}
+
+#[test]
+fn a_trivial_turn_is_not_told_and_the_user_hears_what_kinds_were() {
+    let sandbox = Sandbox::new();
+    let talk = Talk::new(&sandbox);
+    talk.turn("hello", &[], "Hello! What would you like to work on in this project?");
+    assert_eq!(briefing(&sandbox), "");
+
+    talk.turn("Add coupons to the checkout form. Always use pnpm.", &["form.rs"], "The field is there.");
+    talk.turn("which node are we on?", &[], "Node 22.");
+    talk.turn("that's it for today", &[], "Have a good evening, and see you soon!");
+    sandbox.run(&["remember", "--pin", "Prices are in cents"]);
+    let start = briefing(&sandbox);
+    assert!(start.contains("The field is there.") && ids_in(&start).len() == 3, "{start}");
+    assert_eq!(
+        Talk::new(&sandbox).send("SessionStart", json!({"source": "startup"}))["systemMessage"],
+        "tenter recalled 1 rule, 1 pinned note and where the last session stopped (see `tenter last`)"
+    );
+}
+
+#[test]
+fn what_may_be_a_rule_is_told_until_it_is_overturned_and_a_dropped_rule_is_not() {
+    let sandbox = Sandbox::new();
+    let talk = Talk::new(&sandbox);
+    talk.turn("we're on poetry", &[], "Switched.");
+    talk.turn("never use print calls", &[], "Removed.");
+    talk.turn("Add coupons to the checkout form", &["form.rs"], "The field is there.");
+    let rules = sandbox.json(&["list", "--kind", "rule"]);
+    assert_eq!(rules.as_array().unwrap().len(), 1);
+    sandbox.run(&["forget", rules[0]["id"].as_str().unwrap()]);
+    let start = briefing(&sandbox);
+    assert!(
+        start.contains("then at hand") && start.contains("poetry") && !start.contains("print"),
+        "{start}"
+    );
+
+    talk.turn("we moved from poetry to uv", &[], "Switched again.");
+    talk.turn("Add expiry dates to the coupons", &["form.rs"], "They expire.");
+    assert!(!briefing(&sandbox).contains("on poetry"));
+}
+
+/// While a store is slow to be created, the steps of a first turn wait in the spool.
+fn with_a_store() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["list"]);
+    sandbox
 }

@@ -50,6 +50,19 @@ fn a_reason_comes_with_the_later_change_that_overruled_it() {
 }
 
 #[test]
+fn a_warning_reaches_the_file_that_it_names_and_a_question_gets_a_file_s_history() {
+    let sandbox = Sandbox::new();
+    let answer = "The query has an index. `orders.gen.go` is generated from it.";
+    Talk::new(&sandbox).turn("speed up the orders query", &["db/orders.sql"], answer);
+    Talk::new(&sandbox).turn("widen the sidebar", &["side.css"], "It is 300 px.");
+    Talk::new(&sandbox).turn("add coupons to the checkout", &["form.rs"], "The field is there.");
+    let next = Talk::new(&sandbox);
+    next.start("startup");
+    assert!(next.edit("db/orders.gen.go").contains("is generated"));
+    assert!(next.say("any recent changes to side.css?").contains("300 px"));
+}
+
+#[test]
 fn what_only_sounds_like_a_reason_counts_in_a_short_answer_and_not_in_a_report() {
     let sandbox = Sandbox::new();
     let (talk, hint) = (Talk::new(&sandbox), "Keep the median: a mean lets one spike through.");

@@ -1,6 +1,6 @@
 //! Whoever is given a turn is also given what became of it.
 
-use super::*;
+use super::{talk::Talk, *};
 
 const QUESTION: &str = "Why do the reminder emails go out twice?";
 
@@ -70,4 +70,38 @@ fn a_hidden_turn_is_in_no_thread() {
     open.scope = Scope::of(project("shop"), Author::Agent);
     open.ask::<Forgotten>(Operation::Forget(by_id(&turns[1]))).unwrap();
     assert_eq!(thread(&open, &turns[0]), []);
+}
+
+#[test]
+fn a_setting_comes_with_the_value_that_a_later_session_gave_it_in_other_words() {
+    let sandbox = Sandbox::new();
+    Talk::new(&sandbox).turn(
+        "how long do we keep invoices",
+        &[],
+        "Invoices are kept for 90 days (`KEEP_FOR`).",
+    );
+    Talk::new(&sandbox).turn("the auditor wants a decade", &["limits.rs"], "`KEEP_FOR` is 3650.");
+    Talk::new(&sandbox).turn("add coupons to the checkout", &["form.rs"], "The field is there.");
+    let asking = Talk::new(&sandbox);
+    asking.start("startup");
+    let given = asking.say("how long are invoices kept?");
+    assert!(given.contains("3650"), "{given}");
+}
+
+#[test]
+fn a_guess_comes_with_its_outcome_though_the_user_used_no_word_of_objection() {
+    for (reply, answer) in [
+        ("the crontab is on one host", "Then `sent_at` is the cause; it is UTC now."),
+        ("one host runs it", "You're right. `sent_at` is UTC now."),
+    ] {
+        let sandbox = Sandbox::new();
+        let talk = Talk::new(&sandbox);
+        talk.turn(QUESTION, &[], "The reminder emails go out twice because cron runs on both servers.");
+        talk.turn(reply, &["mail.rs"], answer);
+        Talk::new(&sandbox).turn("add coupons to the checkout", &["form.rs"], "The field is there.");
+        let asking = Talk::new(&sandbox);
+        asking.start("startup");
+        let given = asking.say(QUESTION);
+        assert!(given.contains("both servers") && given.contains("UTC"), "{given}");
+    }
 }

@@ -16,6 +16,22 @@ pub fn marks_a_change(text: &str) -> bool {
     has_any(text, CHANGES.split(','))
 }
 
+/// Whether a short answer gives a new value to a name, such as `MAX_RETRIES`, of which an older one spoke.
+pub fn sets_anew(answer: &str, older: &str) -> bool {
+    let is_a_name = |code: &&str| {
+        let is_compound = code.contains('_') || code.chars().skip(1).any(char::is_uppercase);
+        is_compound && code.chars().all(|character| character.is_alphanumeric() || character == '_')
+    };
+    let is_set = |name: &str| {
+        let mut sentences = answer.split(['\n', ';']).flat_map(|line| line.split(". "));
+        sentences.any(|it| {
+            it.contains(name) && (marks_a_change(it) || it.contains(|it: char| it.is_ascii_digit()))
+        })
+    };
+    let mut names = answer.split('`').skip(1).step_by(2).filter(is_a_name);
+    answer.len().max(older.len()) <= READ && names.any(|name| older.contains(name) && is_set(name))
+}
+
 /// Whether the text may correct what came just before it. Weaker cues count here.
 pub fn marks_a_correction(text: &str) -> bool {
     has_any(text, CHANGES.split(',').chain(CORRECTIONS.split(',')))

@@ -32,7 +32,12 @@ const COMPLAINTS: &str = "thats wrong|that is wrong|this is wrong|youre wrong|yo
     still failing|still not|still doesnt|still broken|still the same|still get|still getting|still happens|\
     still exists|still shows|are you sure|you said|you forgot|you missed|you broke|you misunderstood|why did you|\
     my fault|my bad|my mistake|i said|i told you|turned out|turns out|real cause|actual cause|reverted|undid|\
-    i undo|rolled back|revert it|revert that|undo that|undo it|bad idea|you didnt|you did not";
+    i undo|rolled back|revert it|revert that|undo that|undo it|bad idea|you didnt|you did not|\
+    look again|think again|thats already|its already|already tried|already did that|tried that|that cant be|cant be it|\
+    cant be right|no luck|no difference|doesnt help|doubt it|doubt that";
+/// How an answer opens that gives up what was said before.
+const CONCESSIONS: &str = "youre right|you are right|youre absolutely right|my mistake|my bad|i was wrong|i misread|\
+    i got that wrong|sorry|apologies|i apologize|the real cause|the actual cause";
 /// Further in than a few words, these describe a new fault.
 const DENIALS: &str = "thats not|that is not|that isnt|this is not|this isnt|its not|it is not|it isnt|it wasnt|\
     it was not|it should not|it shouldnt|not true|not right|not correct|not accurate|didnt work|did not work|\
@@ -44,7 +49,7 @@ const NEGATIONS: &str =
 const ASSENTS: &str = "yes|yeah|yep|yup|y|sure|agreed|agree|go|proceed|do it|do that|do so|sounds|lgtm|approved|\
     correct|exactly|youre right|you are right|it works|that works|that worked|it worked|works now|that fixed|\
     that did it|option|the first|the second|the third|the last one|the former|the latter|first one|second one|both|\
-    all except|all but|all of them|skip|ja|oui|sí|да";
+    all except|all but|all of them|ja|oui|sí|да";
 /// These also open a new request, so they count only after a question.
 const NODS: &str = "ok okay k fine good great perfect cool alright nice thanks";
 const LINKS: &str = "and|also|or|what about|how about|what else|why|same|continue|keep going|try again|again";
@@ -76,6 +81,13 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
         rest.len() <= 2 * SHORT && rest.iter().filter(is_telling).any(|word| offered.contains(word))
     };
 
+    // A ban on committing, or on something that did not come up, finds no fault with the answer.
+    let is_elsewhere = || rest.len() > 4 && !names(PRONOUNS) && !echoes(head(answer, 4 * CLOSING_BYTES));
+    if opens_with("dont commit|do not commit|dont push|do not push")
+        || (opens_with("dont|do not|never") && !opens_with(FALSE_OBJECTIONS) && is_elsewhere())
+    {
+        return Some(FollowUp::Continues);
+    }
     if (opens_with(OBJECTIONS) && !opens_with(FALSE_OBJECTIONS))
         || has_any(&whole, COMPLAINTS)
         || has_any(&phrase(&rest[..rest.len().min(SHORT)]), DENIALS)
@@ -113,6 +125,20 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
     }
     (opens_with(LINKS) && (rest.len() <= 3 || !opens_with("why")) || (is_short && names(PRONOUNS)))
         .then_some(FollowUp::Continues)
+}
+
+/// Whether an answer takes the last one back, in whatever words the user objected.
+pub fn concedes(answer: &str) -> bool {
+    has_any(&phrase(&words(head(answer, 40))), CONCESSIONS)
+}
+
+/// Whether a prompt states a fact, as one does who has checked the answer to the question that they `asked`.
+pub fn reports_back(prompt: &str, asked: &str) -> bool {
+    let has =
+        |text, among, list| words(head(text, OPENING_BYTES)).iter().take(among).any(|it| is_one_of(it, list));
+    has(asked, 3, "why")
+        && !prompt.contains('?')
+        && has(prompt, 5, "is isnt are arent was wasnt its shows says checked")
 }
 
 /// In small letters, and without apostrophes, which many leave out.
@@ -159,6 +185,10 @@ mod tests {
             ("fix 2, 4 and 5", report, Some(Decides)),
             ("what about sessions", report, Some(Continues)),
             ("add a test for it", report, Some(Continues)),
+            ("don't commit the samples", report, Some(Continues)),
+            ("skip the slow tests for once, they take ages", report, None),
+            ("don't touch the seed data today", report, Some(Continues)),
+            ("that's already set, look again", report, Some(Corrects)),
             ("ok commit it", offer, None),
             ("ok now add a sitemap", report, None),
             ("a user can't log in", offer, None),

@@ -42,15 +42,16 @@ const SMALL_TALK: &str = "great good nice cool perfect fine awesome excellent ri
     go ahead keep carry next step try retry sounds lgtm morning wait stop got make sense lot much many well agree \
     agreed exactly understood better best one still wrong see first second last latest recent new current previous \
     remaining rest another take give use get help possible worth mind never ready \
-    manually night tomorrow later";
+    manually night tomorrow later btw";
 const CHORES: &str = "commit amend push pull merge rebase stage stash squash branch main master git github pr \
-    status diff ship open close create write run rerun test lint linter typecheck format build compile compiler check verify \
+    status diff ship open close create write run rerun test spec lint linter typecheck format build compile compiler check verify \
     validate review fix apply implement plan update add remove delete undo revert redo change edit improve clean \
     cleanup tidy refactor simplify explain summarize summarise summary show finish start restart fail pass broken \
     error warning bug issue problem conflict resolve typo code file comment doc documentation readme changelog md \
     message reply task ci suggestion bump version origin request ignore gitignore package json claude agents \
     npm pnpm yarn bun cargo";
 pub(super) const RECORDING: &str = "commit push merge pr ship deploy";
+const CHECKS: &str = "test tests suite specs build check checks lint linter";
 const QUESTION_WORDS: &str = "how why what whats which where wheres who";
 const FAULTS: &str = "error errors exception panic panics fail fails failed failing failure crash crashes crashed \
     bug warning warnings broken wrong again not cannot doesnt dont didnt cant couldnt wont isnt arent wasnt";
@@ -75,6 +76,10 @@ impl Request {
             _ if has(QUESTION_WORDS, 3) => Intent::Question,
             Some(0) => Intent::Chore,
             _ if has(FAULTS, 60) => Intent::Report,
+            // "Run the slow tests" only says which.
+            Some(1) if has("run rerun", 2) && words.last().is_some_and(|last| is_one_of(last, CHECKS)) => {
+                Intent::Chore
+            }
             _ => Intent::Task,
         };
         let subjects = subjects.unwrap_or(0);
@@ -82,10 +87,10 @@ impl Request {
         let reply = may_reply.then(|| follow_up(prose, "")).flatten();
         let records = match intent {
             Intent::Chore => has(RECORDING, words.len()),
-            Intent::Task => subjects == 1 && has(RECORDING, 3),
+            Intent::Task => (subjects == 1 && has(RECORDING, 3)) || (subjects == 2 && has("deploy", 1)),
             _ => false,
         };
-        let records_work = records && reply != Some(FollowUp::Corrects);
+        let records_work = records && matches!(reply, None | Some(FollowUp::Decides));
         Self { intent, subjects, is_reply: reply.is_some(), records_work }
     }
 
@@ -172,6 +177,7 @@ mod tests {
             ("commit and push pls", Chore),
             ("do we need to update the docs?", Chore),
             ("fix the failing tests", Chore),
+            ("run the slow tests", Chore),
             ("update @docs/ and guides/setup.md, see https://example.com/12", Chore),
             ("see https://example.com/SHOP-231", Task),
             ("ok, which port?", Question),

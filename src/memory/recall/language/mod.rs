@@ -10,9 +10,9 @@ mod spelling;
 mod traits;
 mod words;
 
-pub use cues::{marks_a_change, marks_a_correction};
+pub use cues::{marks_a_change, marks_a_correction, sets_anew};
 pub use dates::Period;
-pub use follow_up::{FollowUp, follow_up};
+pub use follow_up::{FollowUp, concedes, follow_up, reports_back};
 pub use intent::{Intent, Request, tickets};
 pub use passages::{passages, title};
 pub use prompt::Ask;

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     memory::recall::{
         Query,
-        language::{marks_a_change, marks_a_correction},
+        language::{marks_a_change, marks_a_correction, sets_anew},
     },
     protocol::{Explanation, Hit, Memory, Signal},
 };
@@ -196,8 +196,8 @@ impl Entry {
         }
     }
 
-    /// Whether this is a later word on the same matter: a correction in the next turn, news of a change, or
-    /// much the same statement made again.
+    /// Whether this is a later word on the same matter: a correction in the next turn, news of a change, a
+    /// setting's new value, or much the same statement made again.
     fn updates(&self, older: &Self, is_near_the_top: bool) -> bool {
         if self.age() <= older.age() || self.place < older.place {
             return false;
@@ -212,7 +212,10 @@ impl Entry {
         let is_restated = similarity >= RESTATED_COSINE && gap < 1.0 && self.has_the_terms_of(older);
         let is_terse = self.memory.text.len() < 80;
         let is_on_subject = similarity >= if is_terse { TERSE_SUBJECT_COSINE } else { SAME_SUBJECT_COSINE };
+        let answer = |entry| Memory::prompt_and_answer(entry).1;
         is_restated
+            || (!self.memory.changed_files().is_empty()
+                && sets_anew(answer(&self.memory), answer(&older.memory)))
             || (is_next_turn && marks_a_correction(&self.memory.text))
             || (is_near_the_top && is_on_subject && marks_a_change(&self.memory.text))
     }

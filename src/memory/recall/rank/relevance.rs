@@ -85,7 +85,8 @@ impl<'a> Judge<'a> {
         // The model is blind to other scripts, and to one sentence among many that has all of a question's words.
         let is_answered =
             ask.request.intent == Intent::Question && it.coverage > 0.9 && it.answer_terms == it.terms;
-        let may_be_blind = ask.has_other_script() || is_answered;
+        // Later in a session, a question of a few common words is about what was just said.
+        let may_be_blind = ask.has_other_script() || (is_answered && !self.is_mid_session);
         let is_blind = |by_meaning: &Vec<Term>| may_be_blind && total(&by_words) > total(by_meaning);
         let by_meaning = by_meaning.filter(|terms| !is_blind(terms));
         let is_turn = it.traits.answer_at > 0;

@@ -75,11 +75,9 @@ fn a_near_miss_gets_one_line_beside_a_likely_turn_and_nothing_alone() {
         [1.0, 0.0, 0.2],
     );
     let other = "shrink the gallery pictures\n\nThey are scaled on upload.\nThe originals are kept.";
-    let is_only_an_aside = |closeness: f32| {
-        let other = (other, [closeness, 1.0, 0.0]);
-        let beside = rank(prompt, &[likely, other]);
-        !rank(prompt, &[other])[0].1 && beside.len() == 2 && beside[1].1 && !beside[1].0.contains('\n')
-    };
-    assert!((0..50).any(|step| is_only_an_aside(step as f32 / 50.0)));
+    let is_a_line = |(passage, is_injected): &(String, bool)| *is_injected && !passage.contains('\n');
+    let others = || (0..100).map(|step| (other, [step as f32 / 50.0, 1.0, 0.0]));
+    assert!(others().any(|other| rank(prompt, &[likely, other]).iter().any(is_a_line)));
+    assert!(!others().any(|other| rank(prompt, &[other]).iter().any(is_a_line)));
     assert_eq!(rank(prompt, &[likely, (other, [0.0, 1.0, 0.0])]).len(), 1);
 }

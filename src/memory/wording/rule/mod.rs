@@ -1,6 +1,12 @@
 //! The sentences in which a user lays down how to work from then on. A missed rule costs little, since its turn
 //! can still be recalled. A false one is given to every session, so each test here prefers to miss.
 
+mod custom;
+mod vocabulary;
+mod wish;
+
+use self::vocabulary::*;
+pub use self::{vocabulary::RIVALS, wish::wishes};
 use super::{
     remark::files_named,
     sentences::{Sentence, is_question, sentences},
@@ -28,84 +34,8 @@ const MAX_RULE_BYTES: usize = 280;
 /// A longer prompt is mostly a plan, a log or a document.
 const TYPED_BYTES: usize = 1000;
 
-const FILLERS: &str = "nope|nah|ok|okay|yes|yeah|and|also|but|so|oh|hey|ugh|again|actually|please|pls|plz|kindly|\
-    btw|by the way|fyi|just|then|plus|in general|as i said|like i said|i told you to|i told you|i said|\
-    i want you to|id like you to|i would like you to|make sure to|make sure you|make sure|be sure to|remember to|try to|\
-    lets|let us";
-const POLITE: &str = "can you|could you|would you";
-/// What may come before a colon, and still leave the rest the user's own words.
-const ANNOUNCEMENTS: &str = "rule|rules|note|important|remember|reminder|convention|conventions|preference|\
-    preferences|policy|thing|things|future|from now on|going forward|fyi|btw|also|ps|again|heads up";
-const FOR_NOW: &str = "yet|for now|right now|this time|this once|today|tonight|tomorrow|this week|until|till|\
-    at the moment|for the moment|for this one|for this task|for this change|this pr|this commit|this session|\
-    this branch|this ticket|temporarily|while i|while im|while we|never mind|nevermind";
-const FOR_GOOD: &str = "from now on|from here on|going forward|in future|in the future|for the future|\
-    for future reference|henceforth|as a rule|house rule|by convention|our convention|our policy";
-const EVERY_TIME: &str = "unless i|unless asked|unless told|unless explicitly|without asking|without checking|\
-    without my|every time|each time|any time|anytime|whenever|before every|after every|before each commit|\
-    before any commit|at all times|anymore";
-const IN_THE_PROJECT: &str = "in this repo|in this project|in this codebase|in this repository|on this project|\
-    for this project|for this repo|on this repo|around here";
-const PROJECTS: &str = "repo|repository|monorepo|project|codebase|code base|app|service|library|crate|package|\
-    firmware|game|site|team|company";
-const JOINERS: &str = "dont|always|never|ever|unless|without|every|instead|pls";
-const NO_NOUNS: &str = "the|a|an|of|to|and|or|is|are|with|for|always|never";
-const MUST: &str = "should|must|have to|has to|need to|needs to";
-const REPORTS: &str = "says|said|reads|wrote|claims|states|suggests|suggested|recommends|told me|according to|\
-    translate|rephrase|reword|proofread";
-/// The first words of a statement or a question, and not of an order.
-const SUBJECTS: &str = "i|im|ive|id|ill|it|its|this|that|thats|these|those|the|a|an|there|theres|they|theyre|he|\
-    she|we|were|weve|well|you|youre|my|our|your|their|some|nothing|none|everything|something|users|if|as|because";
-const ASKING: &str = "why|how|what|whats|where|which|who|is|are|does|did|do we|do you|do i|can|could|would|\
-    should|shall|will|was";
-/// What points at one thing at hand.
-const AT_HAND: &str = "it|this|that|these|those|them|there|the|here|one|option|anything|everything|both";
-/// Beside the habits, what else an agent is often told always or never to do.
-const DEEDS: &str = "abbreviate|accept|access|alias|annotate|apply|approve|assert|assume|avoid|await|back|base|be|\
-    block|branch|break|bring|build|bypass|capitalize|cast|change|check|cherry-pick|choose|cite|clean|close|comment|\
-    commit|compile|confirm|connect|convert|copy|declare|default|define|delete|depend|describe|do|document|downgrade|\
-    drop|duplicate|end|escape|execute|exit|export|expose|fix|follow|give|guess|handle|hand-edit|ignore|implement|\
-    inline|invent|kill|label|let|link|lint|list|lock|look|make|mark|mention|migrate|move|mutate|nest|omit|open|\
-    overwrite|panic|pass|paste|patch|pin|place|plan|prefix|propose|publish|pull|query|quote|raise|read|rebuild|\
-    refactor|reference|regenerate|release|rely|remove|rename|reset|restart|return|reuse|revert|review|rewrite|\
-    sanitize|save|say|search|send|set|share|ship|show me|sleep|sort|speak|specify|spell|split|start|stash|stick|\
-    suggest|tag|talk|target|tell|test|throw|translate|treat|trust|type|typecheck|unwrap|upgrade|upload|validate|\
-    verify|wait|want|warn|work|sudo|git|docker|rm";
-/// After "always" or "never", these tell what happens, or how the product is to behave.
-const NO_DEEDS: &str = "get|got|see|saw|seen|heard|knew|thought|said|ran|came|went|made|hit|reach|receive|seem|know|\
-    understand|forget|forgot|lose|lost|found|took|show|display|render|hide|redirect|null|empty|true|false|zero|visible|\
-    good|nice|happy|gonna|mind";
-/// What one does again and again while coding.
-const HABITS: &str = "use|commit|push|force|force-push|merge|rebase|amend|squash|add|write|put|leave|include|mock|\
-    install|import|hardcode|hard code|hard-code|create|edit|touch|modify|deploy|log|print|ask|apologize|\
-    apologise|run|skip|bump|introduce|swallow|catch|allocate|store|sign|call|name|indent|disable|suppress|\
-    reformat|summarize|summarise|explain|stage|generate|keep|prefer|answer|reply|respond|wrap|format|update";
-/// What an agent makes again and again.
-const PRODUCTS: &str = "commit messages|commit titles|commit subjects|commits|prs|pull requests|pr titles|\
-    pr descriptions|branch names|branches|comments|docstrings|answers|replies|responses|explanations|summaries|\
-    migrations|new code|all code|documentation|docs|new files|new tests|variable names|every pr|every commit|\
-    every change|every new|each pr|each commit";
-/// After "no", these tell how things went.
-const OUTCOMES: &str = "errors|error|failures|warnings|changes|change|issues|problems|problem|worries|thanks|\
-    results|logs|output|bugs|crashes|questions|need|luck|idea|difference|commits|messages|rows|data|items|matches";
-
-/// Of each list, a project uses one.
-pub const RIVALS: [&str; 9] = [
-    "npm|pnpm|yarn|bun",
-    "pip|uv|poetry|pipenv|conda|pdm",
-    "jest|vitest|mocha",
-    "pytest|unittest",
-    "prettier|biome",
-    "tabs|spaces",
-    "single|double",
-    "british|american",
-    "english|french|german|spanish|italian|portuguese|dutch|russian|chinese|japanese|korean",
-];
-/// A sentence of its own that makes a rule of the one before it.
-const STRESSES: &str = "always|ever|never do that again|never do that|dont do that again|stop doing that";
-
-/// The rules in one message of a user, each in the user's own words.
-pub fn statements(message: &str) -> Vec<Statement<'_>> {
+/// The rules in one message of a user, each in the user's own words. `answer` is what the model said to it.
+pub fn statements<'a>(message: &'a str, answer: &str) -> Vec<Statement<'a>> {
     let is_template = message.starts_with(['/', '<', '#', '{']) || message.starts_with("You are a");
     if is_template {
         return Vec::new();
@@ -119,6 +49,10 @@ pub fn statements(message: &str) -> Vec<Statement<'_>> {
         let is_read = is_own(sentence.line) && !is_quoting;
         forces.push(if is_read { force_of(sentence, is_typed) } else { None });
         is_quoting |= opens_a_quotation(sentence.text);
+    }
+    if message.len() <= MAX_RULE_BYTES && forces.iter().all(|force| *force < Some(Force::General)) {
+        let promised = all.iter().position(|sentence| custom::is_promised(sentence.text, answer));
+        promised.into_iter().for_each(|at| forces[at] = Some(Force::Lasting));
     }
     let has_task = all.iter().zip(&forces).any(|(sentence, force)| force.is_none() && is_task(sentence.text));
     let stated = all.iter().zip(forces).filter_map(|(Sentence { text, .. }, force)| {
@@ -164,7 +98,7 @@ pub fn clauses(sentence: &str) -> Vec<Vec<String>> {
     for part in text.split(": ") {
         clauses.extend(part.split([',', ';', '—', '–']).map(words));
         // What follows any other colon is an example, a message or a text to write.
-        if !words(part).has(ANNOUNCEMENTS) {
+        if !words(part).has(ANNOUNCEMENTS) && !words(part).has(REPETITIONS) {
             break;
         }
     }
@@ -185,7 +119,8 @@ fn force_of(sentence: &Sentence<'_>, is_typed: bool) -> Option<Force> {
         return None;
     }
     let (whole, lead) = (words(&without_quotations(sentence.text)), words(sentence.lead));
-    let is_asked = is_question(sentence.text) || whole.skip(FILLERS).starts(ASKING);
+    let is_asked =
+        (is_question(sentence.text) || whole.skip(FILLERS).starts(ASKING)) && !whole.starts("how many times");
     let is_polite_order = whole
         .skip(FILLERS)
         .after(POLITE)
@@ -238,9 +173,12 @@ fn force_of(sentence: &Sentence<'_>, is_typed: bool) -> Option<Force> {
     if (is_stressed || is_contrasted || is_reminder || recurs) && whole.len() > 1 {
         return Some(Force::Lasting);
     }
-    let force = clauses.iter().filter_map(|clause| force_of_clause(clause, &whole)).max()?;
+    let force = clauses.iter().filter_map(|clause| force_of_clause(clause, &whole)).max();
+    let force = force.max(custom::force_of(&clauses, &whole).filter(|_| !is_plan))?;
     // In "fix the build, and don't add comments", the second half is a condition of the first.
-    let has_task = first.len() > 1 && is_order(first) && force_of_clause(first, &whole).is_none();
+    let has_task = first.len() > 1
+        && is_order(first)
+        && force_of_clause(first, &whole).or(custom::force_of(&clauses[..1], &whole)).is_none();
     // In "we don't log errors, add that", the first half is a complaint.
     let has_task =
         has_task || (first.starts("we") && others.iter().any(|it| it.starts(HABITS) && it.has(AT_HAND)));
@@ -314,6 +252,11 @@ fn is_lasting(clause: &[String], whole: &[String]) -> bool {
         stopped.is_some_and(|(verb, object)| {
             verb.ends_with("ing") && (!object.starts(AT_HAND) || object.starts("everything"))
         }),
+        clause
+            .after("id rather you|i would rather you|id prefer you|i prefer you")
+            .is_some_and(|it| it.starts("never|always")),
+        clause.starts("quit it with|stop it with|stop with|enough with|cut it out with")
+            && !clause[2..].has(POINTERS),
         clause.starts("ask me before|ask before|check with me before") && !clause.has("it|this|that|the"),
     ]
     .contains(&true)
@@ -402,8 +345,11 @@ fn without_subject(clause: &[String]) -> &[String] {
 fn is_general(object: &[String]) -> bool {
     // In "the database in tests", the kind is the tests.
     let has_general_place = matches!(object, [.., place, things] if place == "in" && is_plural(things));
+    // So it is in "comments that restate the code".
+    let is_a_kind =
+        object.first().is_some_and(|it| is_plural(it)) && !object.has(POINTERS) && !object.has("for|to");
     !object.is_empty()
-        && (!object.has(AT_HAND) || has_general_place)
+        && (!object.has(AT_HAND) || has_general_place || (is_a_kind && !object.starts(AT_HAND)))
         && !object.starts("a|an")
         && !object.iter().any(|word| word.starts_with('@'))
 }
@@ -432,98 +378,4 @@ fn without_quotations(sentence: &str) -> String {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn rules_in(message: &str) -> Vec<&str> {
-        statements(message).into_iter().filter(|it| !it.only_revises).map(|it| it.text).collect()
-    }
-
-    #[test]
-    fn a_lasting_order_is_a_rule() {
-        for rule in [
-            "always run cargo fmt before committing",
-            "From now on, write the tests first.",
-            "stop adding emojis to commit messages",
-            "I prefer tabs over spaces",
-            "use uv, not pip",
-            "nah, we don't use ORMs here",
-            "keep answers short",
-            "no more barrel files",
-            "whenever you add an endpoint, update the spec",
-            "can you stop using semicolons?",
-            "don't ever touch the vendor folder",
-            "don't mock the database in tests",
-            "yarn, not npm. Always.",
-            "For the scripts we use poetry, not pip.",
-            "every PR needs a changelog entry",
-            "never manually publish a package",
-            "always gzip the fixtures",
-            "remember that prices are in cents",
-            "we don't throw exceptions in this library",
-            "I don't want you to ever rewrite history",
-        ] {
-            assert_eq!(rules_in(rule), [rule]);
-        }
-        assert_eq!(rules_in("Fix the login. And never log tokens."), ["And never log tokens."]);
-        assert_eq!(
-            rules_in("Two rules:\n- small commits\n- no default exports"),
-            ["small commits", "no default exports"]
-        );
-    }
-
-    #[test]
-    fn a_one_off_a_report_a_question_and_a_paste_are_not() {
-        let plan =
-            format!("Implement this.\n\n# Plan\n{}Never block the main thread.", "Move a file.\n".repeat(9));
-        for message in [
-            "don't deploy yet",
-            "refactor the parser, don't add new dependencies",
-            "fix the bug. don't touch the tests",
-            "don't write code, just plan",
-            "never mind, I found it",
-            "the button never shows up",
-            "always getting a timeout",
-            "I always lose track of these flags",
-            "we never import that module, delete it",
-            "from now on the form should save itself",
-            "never lantern pickle",
-            "always sort by date in this table",
-            "whenever you are ready, go ahead",
-            "never commit lantern pickle socket meadow tuple harbour",
-            "always run the of with table",
-            "never seen this error before",
-            "we always get a 500 on login",
-            "no more warnings",
-            "should we always use pnpm?",
-            "always show the sidebar on desktop",
-            "in the future we might add SSO",
-            "I prefer the first one",
-            "use a dropdown instead of tabs",
-            "the docs say: always use a context manager",
-            "it prints \"never call this from a worker\"",
-            "add a line to the README: never run as root",
-            "review this:\nAlways validate input.",
-            "> Never trust the client.",
-            "```\nalways use locks\n```",
-            "You are a reviewer. Always be strict.",
-            &plan,
-        ] {
-            assert_eq!(rules_in(message), [""; 0], "{message}");
-        }
-    }
-
-    #[test]
-    fn any_text_gives_only_parts_of_itself() {
-        let pieces = [
-            "always", "never ", "no ", ". ", ", ", ": ", "\n", "\"", "`", "用。", "İ", "we use ", "- ",
-            "ever", "in ", "s",
-        ];
-        let mut random = fastrand::Rng::with_seed(3);
-        for _ in 0..2000 {
-            let text: String =
-                (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            assert!(statements(&text).iter().all(|rule| text.contains(rule.text)), "{text}");
-        }
-    }
-}
+mod tests;
