@@ -178,7 +178,10 @@ fn wished(turns: &[Memory], picks: &[Pick]) -> Vec<(Memory, String)> {
     let untold =
         turns.iter().enumerate().filter(|(_, turn)| picks.iter().all(|(told, _)| told.id != turn.id));
     let wished = untold.filter_map(|(at, turn)| {
-        let wish = without_rules(turn, &Some(wishes(turn.prompt())).filter(|it| !it.is_empty())?.join(" "));
+        let (said, answer) = (turn.prompt(), turn.prompt_and_answer().1);
+        let only_answered = turn.files.is_empty() && turn.commands.is_empty();
+        let wishes = wishes(said, if only_answered { answer } else { "" });
+        let wish = (!wishes.is_empty()).then(|| without_rules(turn, &wishes.join(" ")))?;
         let is_void = wish.trim().is_empty() || is_superseded(&wish, turns[..at].iter().map(Memory::prompt));
         (!is_void).then(|| (turn.clone(), wish.trim().to_owned()))
     });

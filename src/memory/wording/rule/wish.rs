@@ -2,16 +2,19 @@
 //! while their turn is recent, so a false one costs little.
 
 use super::{clauses, is_a_deed, is_order, vocabulary::*};
-use crate::memory::wording::{
-    sentences::{is_question, sentences},
-    words::{Phrases, words},
+use crate::{
+    base::text::head,
+    memory::wording::{
+        sentences::{is_question, sentences},
+        words::{Phrases, words},
+    },
 };
 
 /// A longer message is a task with its conditions.
 const MESSAGE_BYTES: usize = 300;
 const SENTENCE_BYTES: usize = 140;
 /// A sentence without one of these is not looked at further.
-const SIGNS: &str = "no|not|dont|never|only|all|every|everything|anything|any|when|whenever|before|after|we|were|keep|for|hate|stand";
+const SIGNS: &str = "no|not|dont|never|only|all|every|everything|anything|any|when|whenever|before|after|we|were|keep|for|hate|stand|please|pls";
 const REFUSALS: &str = "dont|do not|never|you dont need to";
 const DISLIKES: &str =
     "were not using|we dont have|i dont like|i dont want|i do not want|i hate|i cant stand";
@@ -19,36 +22,47 @@ const OCCASIONS: &str =
     "whenever you|when you|before you|after you|before merging|before committing|before pushing";
 const EVERYWHERE: &str = "for all|for every|for everything|for anything|for any|on every|on everything|with every|in all|in every|sure every";
 const CHOICES: &str = "were on|we use|we only use|only use|we got rid of|we dropped|we removed";
+const OBSTACLES: &str = "no|not|nothing|never|cant|cannot|wont|dont|must|has to";
+const THAT_JOINS: &str = "that goes for|that applies to|nothing that|anything that|everything that";
 /// With "all", these still order one job.
 const JOBS: &str =
     "add|remove|rename|write|bump|update|delete|apply|run|commit|give|show|check|make the|change";
 
-pub fn wishes(message: &str) -> Vec<&str> {
+/// How an answer opens that has nothing to do but take note.
+const ACKNOWLEDGEMENTS: &str = "understood|noted|will do|got it|ill remember|ill keep that in mind";
+
+/// `answer` is what the model said to the message, if it did nothing else.
+pub fn wishes<'a>(message: &'a str, answer: &str) -> Vec<&'a str> {
     if message.len() > MESSAGE_BYTES || message.starts_with(['/', '<', '#', '{']) || message.contains(" → ")
     {
         return Vec::new();
     }
-    sentences(message).into_iter().map(|sentence| sentence.text).filter(|text| is_a_wish(text)).collect()
+    let is_noted = words(head(answer, 40)).skip("ok|okay").starts(ACKNOWLEDGEMENTS);
+    // "2, we can't add servers" picks an option, and says what rules out the others.
+    let option = message
+        .split_once(['.', ',', ')'])
+        .filter(|(option, rest)| option.len() == 1 && rest.starts_with(' '));
+    let is_a_choice = option.is_some() && !message.contains('\n');
+    let is_a_wish = |sentence: &&str| {
+        let whole = words(sentence);
+        let is_a_reason = is_a_choice && whole.len() > 5 && whole.has(OBSTACLES);
+        (is_noted || is_a_reason || whole.has(SIGNS))
+            && may_last(sentence, &whole)
+            && (is_noted || is_a_reason || states_a_norm(sentence))
+    };
+    sentences(message).into_iter().map(|sentence| sentence.text).filter(is_a_wish).collect()
 }
 
-fn is_a_wish(sentence: &str) -> bool {
-    let whole = words(sentence);
-    if !whole.has(SIGNS)
-        || sentence.len() > SENTENCE_BYTES
-        || sentence.contains(['@', '"'])
-        || sentence.contains("://")
-    {
-        return false;
-    }
+/// False for a question, a fault, and what is said of the moment or of a thing at hand.
+fn may_last(sentence: &str, whole: &[String]) -> bool {
     let is_asked = is_question(sentence) || whole.skip(FILLERS).starts(ASKING);
-    if whole.len() < 3
-        || is_asked
-        || whole.has(FOR_NOW)
-        || whole.has(FAULTS)
-        || whole.has("just|first|was|this|that|these|those")
-    {
-        return false;
-    }
+    let is_quoting = sentence.contains(['@', '"']) || sentence.contains("://");
+    let points = whole.has("this|these|those") || (whole.has("that") && !whole.has(THAT_JOINS));
+    let is_passing = whole.has(FOR_NOW) || whole.has(FAULTS) || whole.has("just|first|was");
+    whole.len() > 2 && sentence.len() <= SENTENCE_BYTES && !(is_asked || is_quoting || points || is_passing)
+}
+
+fn states_a_norm(sentence: &str) -> bool {
     let clauses = clauses(sentence);
     clauses.iter().enumerate().any(|(at, clause)| {
         // Further in, "them" may point at what the sentence itself has named.
@@ -71,6 +85,15 @@ fn is_a_norm(clause: &[String], before: Option<&[String]>) -> bool {
         clause.after("not").is_some_and(|it| is_short(it, 2)) && before.is_some_and(|it| !it.has("the|it")),
         clause.len() > 1 && clause.ends_with(&["only".to_owned()]),
         clause.starts(CHOICES),
+        // "Small commits please" orders no job.
+        clause.split_last().is_some_and(|(last, rest)| {
+            ["please", "pls"].contains(&&**last)
+                && rest.len() > 1
+                && is_order(rest)
+                && !rest.starts(HABITS)
+                && !rest.starts(DEEDS)
+                && !rest.starts(JOBS)
+        }),
         clause.starts("for") && clause.has("use|go with|stick to|stick with") && !clause.has("a|an"),
     ];
     let is_a_practice = clause.len() > 3 && !clause[2..].starts("a|an|the|to") && !clause.has("here");
@@ -92,12 +115,14 @@ mod tests {
             "use the logger, no print calls",
             "kebab-case for file names, not snake_case",
             "we're on poetry",
+            "lowercase keywords please",
+            "2, we can't run another server",
             "we name branches after the ticket",
             "for charts go with d3",
             "when you touch a query add a benchmark",
             "labels come from the catalogue, don't inline them",
         ] {
-            assert_eq!(wishes(wish), [wish]);
+            assert_eq!(wishes(wish, ""), [wish]);
         }
         for message in [
             "commit, but don't push",
@@ -109,7 +134,9 @@ mod tests {
             "no rows were saved",
             "is there no index?",
         ] {
-            assert_eq!(wishes(message), [""; 0], "{message}");
+            assert_eq!(wishes(message, ""), [""; 0], "{message}");
         }
+        assert_eq!(wishes("shorter answers would help", "Understood.").len(), 1);
+        assert!(wishes("hold off for now", "Understood.").is_empty());
     }
 }
