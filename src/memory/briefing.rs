@@ -122,7 +122,7 @@ impl Service {
         }
         let leads = lead + block::frame_bytes(&[Section::Lately]);
         for turn in lately {
-            let (title, reason) = (clip(&asked_in(&turn), TITLE_BYTES), "It is recent work.");
+            let (title, reason) = (title_of(&turn), "It is recent work.");
             offer(
                 Excerpt::part(Section::Lately, view.present(turn), title, branch, reason),
                 &mut room,
@@ -191,18 +191,25 @@ fn wished(turns: &[Memory], picks: &[Pick]) -> Vec<(Memory, String)> {
 /// The latest turns that changed something and are not told otherwise. A title has no room for a correction, so a
 /// turn that got one is left out.
 fn lately(threads: &Threads<'_>, turns: Vec<Memory>, told: Vec<&Memory>) -> Result<Vec<Memory>> {
-    let mut named: Vec<Memory> = Vec::new();
+    let (mut named, mut titles) = (Vec::new(), Vec::from_iter(told.into_iter().map(title_of)));
     for turn in turns.into_iter().filter(|turn| !turn.changed_files().is_empty()) {
-        let mut told = told.iter().copied().chain(&named);
-        if named.len() < LATELY
-            && told.all(|told| told.prompt() != turn.prompt())
+        let title = title_of(&turn);
+        if !titles.contains(&title)
             && Request::of(&asked_in(&turn)).names_its_work()
             && threads.of(&turn)?.iter().all(|later| later.relation != Relation::Correction)
         {
             named.push(turn);
+            titles.push(title);
+        }
+        if named.len() == LATELY {
+            break;
         }
     }
     Ok(named)
+}
+
+fn title_of(turn: &Memory) -> String {
+    clip(&asked_in(turn), TITLE_BYTES)
 }
 
 /// The latest turns of the session's branch, or else of the project; and any much later work on another branch.

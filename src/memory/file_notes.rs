@@ -277,6 +277,8 @@ fn remarks_by_file(turn: &Memory) -> Vec<(String, Remark<'_>)> {
             let others = remark.files.iter().map(as_touched).filter(|file| !files.contains(file));
             files.extend(others.collect::<Vec<_>>());
         }
+        // A document has no behaviour that an edit could break.
+        files.retain(|file| remark.weight > Weight::Hint || !file.ends_with(".md"));
         found.extend(files.into_iter().map(|file| (file, remark.clone())));
     }
     found

@@ -2,12 +2,9 @@
 //! while their turn is recent, so a false one costs little.
 
 use super::{clauses, is_a_deed, is_order, vocabulary::*};
-use crate::{
-    base::text::head,
-    memory::wording::{
-        sentences::{is_question, sentences},
-        words::{Phrases, words},
-    },
+use crate::memory::wording::{
+    sentences::{is_question, sentences},
+    words::{Phrases, words},
 };
 
 /// A longer message is a task with its conditions.
@@ -33,11 +30,11 @@ const ACKNOWLEDGEMENTS: &str = "understood|noted|will do|got it|ill remember|ill
 
 /// `answer` is what the model said to the message, if it did nothing else.
 pub fn wishes<'a>(message: &'a str, answer: &str) -> Vec<&'a str> {
-    if message.len() > MESSAGE_BYTES || message.starts_with(['/', '<', '#', '{']) || message.contains(" → ")
-    {
+    let answers_questions = message.contains(" → ") || (message.starts_with('1') && message.contains("2."));
+    if message.len() > MESSAGE_BYTES || message.starts_with(['/', '<', '#', '{']) || answers_questions {
         return Vec::new();
     }
-    let is_noted = words(head(answer, 40)).skip("ok|okay").starts(ACKNOWLEDGEMENTS);
+    let is_noted = answer.len() <= SENTENCE_BYTES && words(answer).skip("ok|okay").starts(ACKNOWLEDGEMENTS);
     // "2, we can't add servers" picks an option, and says what rules out the others.
     let option = message
         .split_once(['.', ',', ')'])
@@ -58,7 +55,8 @@ fn may_last(sentence: &str, whole: &[String]) -> bool {
     let is_asked = is_question(sentence) || whole.skip(FILLERS).starts(ASKING);
     let is_quoting = sentence.contains(['@', '"']) || sentence.contains("://");
     let points = whole.has("this|these|those") || (whole.has("that") && !whole.has(THAT_JOINS));
-    let is_passing = whole.has(FOR_NOW) || whole.has(FAULTS) || whole.has("just|first|was");
+    let is_passing =
+        whole.has(FOR_NOW) || whole.has(FAULTS) || whole.has("just|first|was|i will|ill|i think");
     whole.len() > 2 && sentence.len() <= SENTENCE_BYTES && !(is_asked || is_quoting || points || is_passing)
 }
 
