@@ -1,6 +1,6 @@
 //! The gateway's routes, and who may use them.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, thread, time::Duration};
 
 use axum::{
     Extension, Router,
@@ -12,7 +12,7 @@ use axum::{
 };
 use parking_lot::Mutex;
 use serde_json::json;
-use tokio::time::timeout;
+use tokio::{sync::oneshot, time::timeout};
 
 use super::{
     exchange::{Upload, bearer, blocking, header_text, json_line, respond, wrong_method},
@@ -87,9 +87,12 @@ async fn authenticate(State(door): State<Arc<Door>>, mut request: Request) -> Re
     Ok(request)
 }
 
+/// It does not wait its turn, since a load balancer that dropped busy gateways would soon have none.
 async fn health(State(store): State<Store>) -> Result<Response, Refusal> {
-    let late = |_| Err(Refusal::new(Code::Unavailable, NO_DATABASE));
-    timeout(HEALTH_WAIT, blocking(move || store.check())).await.unwrap_or_else(late)?;
+    let (tell, told) = oneshot::channel();
+    let _ = thread::Builder::new().spawn(move || tell.send(store.check()));
+    let checked = timeout(HEALTH_WAIT, told).await.ok().and_then(Result::ok);
+    checked.unwrap_or_else(|| Err(Refusal::new(Code::Unavailable, NO_DATABASE)))?;
     Ok(json_line(json!({ "ok": true })))
 }
 

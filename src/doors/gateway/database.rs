@@ -3,7 +3,7 @@
 
 use std::{sync::OnceLock, thread, time::Duration};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 
 use crate::{
     base::{
@@ -18,8 +18,6 @@ use crate::{
 };
 
 const TICK: Duration = Duration::from_millis(500);
-/// Further requests wait their turn. Together they would be no faster, and each would hold its search's memory.
-const REQUESTS_AT_ONCE: usize = 12;
 
 pub struct Database {
     home: Home,
@@ -30,11 +28,12 @@ pub struct Database {
     /// The fault that the operator was last told of.
     fault: Mutex<Option<Refusal>>,
     tell: fn(&str),
-    at_work: Mutex<usize>,
-    has_room: Condvar,
 }
 
 impl Database {
+    /// A few more than it has connections. Each thread keeps the memory of its largest search.
+    pub const THREADS: usize = 12;
+
     /// A database that is down is no error, since it may come up. `tell` hears when it goes and comes.
     pub fn open(home: &Home, url: &DatabaseUrl, tell: fn(&str)) -> Result<Self> {
         let config = LiveConfig::new(home.config_file.clone());
@@ -45,8 +44,6 @@ impl Database {
             service: OnceLock::new(),
             fault: Mutex::default(),
             tell,
-            at_work: Mutex::default(),
-            has_room: Condvar::new(),
         };
         database.tick().map(|()| database)
     }
@@ -62,14 +59,7 @@ impl Database {
     }
 
     pub fn handle(&self, request: Request) -> Answer {
-        let mut at_work = self.at_work.lock();
-        self.has_room.wait_while(&mut at_work, |count| *count == REQUESTS_AT_ONCE);
-        *at_work += 1;
-        drop(at_work);
-        let answer = contain_panic(|| self.service()?.handle(&self.config.current(), request));
-        *self.at_work.lock() -= 1;
-        self.has_room.notify_one();
-        answer
+        contain_panic(|| self.service()?.handle(&self.config.current(), request))
     }
 
     pub fn records(&self) -> Result<&dyn Records> {

@@ -61,13 +61,14 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn bind(address: SocketAddr) -> io::Result<Self> {
+    /// With `threads`, only that many requests are worked on at once, and the others wait their turn.
+    pub fn bind(address: SocketAddr, threads: Option<usize>) -> io::Result<Self> {
         let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
         setrlimit(Resource::RLIMIT_NOFILE, soft.max(OPEN_FILES.min(hard)), hard)?;
         let signals = EndSignals::catch(&[SIGTERM, SIGINT])?;
         let runtime = runtime::Builder::new_current_thread()
             .enable_all()
-            .max_blocking_threads(MAX_CONNECTIONS as usize)
+            .max_blocking_threads(threads.unwrap_or(MAX_CONNECTIONS as usize))
             .build()?;
         let listener = runtime.block_on(async {
             let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;

@@ -22,7 +22,8 @@ const HAND_OVER_WAIT: Duration = Duration::from_millis(1200);
 /// Runs the gateway until a signal ends the process.
 pub fn serve(context: &Context, address: SocketAddr) -> Result<()> {
     let home = &context.home;
-    let server = Server::bind(address).with_context(|| format!("can't listen on {address}"))?;
+    let threads = home.database.as_ref().map(|_| Database::THREADS);
+    let server = Server::bind(address, threads).with_context(|| format!("can't listen on {address}"))?;
     let (serving, listing) = Serving::announce(home, format!("http://{}", server.address))
         .with_context(|| format!("can't use {}", home.state.display()))?;
     // With TENTER_URL in its own environment, it would otherwise forward to itself.

@@ -26,7 +26,8 @@ pub struct Ui {
 
 impl Ui {
     pub fn run(self, context: &Context) -> Result<()> {
-        let server = Server::bind((Ipv4Addr::LOCALHOST, 0).into()).context("can't listen on loopback")?;
+        let server =
+            Server::bind((Ipv4Addr::LOCALHOST, 0).into(), None).context("can't listen on loopback")?;
         let viewer = Viewer::new(context.home.clone(), context.link.clone(), context.project());
         let url = viewer.url(server.address);
         context.print(&json!({ "url": url }), |_| url.clone())?;
