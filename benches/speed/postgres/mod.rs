@@ -46,7 +46,7 @@ pub fn run(report: &mut Report) {
     }
 
     report.table("PostgreSQL under load", &["path", "result", "target"]);
-    let queries: Vec<_> = (0..100).map(corpus::prompt).collect();
+    let queries: Vec<_> = (100..300).map(corpus::prompt).collect();
     let queries =
         BenchDatabase::embed(real_models(), &queries.iter().map(String::as_str).collect::<Vec<_>>());
     let recall = database.recall(load::LARGE, &queries.unwrap(), PROMPT_DEPTH).unwrap();
@@ -116,7 +116,8 @@ fn turns(report: &Report, url: &str, database: &BenchDatabase) {
     let gauges = || {
         let busy = "SELECT active_time FROM pg_stat_database WHERE datname = current_database()";
         let log = "SELECT wal_bytes FROM pg_stat_wal";
-        [busy, log].map(|query| database.number(query).unwrap())
+        let passages = "SELECT sum(next_passage) FROM tenter.projects";
+        [busy, log, passages].map(|query| database.number(query).unwrap())
     };
     let (before, gateway, name) = (gauges(), Gateway::start(url), random_id().to_string());
     let (client, cpu_before) = (gateway.client(load::LARGE), gateway.cpu_time());
@@ -131,7 +132,7 @@ fn turns(report: &Report, url: &str, database: &BenchDatabase) {
     let cpu = gateway.cpu_time() - cpu_before;
     drop(gateway);
     let after = gauges();
-    let [busy, log] = [0, 1].map(|gauge| (after[gauge] - before[gauge]) / TURNS as f64);
+    let [busy, log, passages] = [0, 1, 2].map(|gauge| (after[gauge] - before[gauge]) / TURNS as f64);
 
     report.table(
         &format!("A turn of 230 words and {TOOLS_A_TURN} tool calls, among 300,000"),
@@ -141,6 +142,7 @@ fn turns(report: &Report, url: &str, database: &BenchDatabase) {
     report.row(&["`tenter hook`, turn end", &report.cell(Samples::from_iter(answers).median())]);
     report.row(&["the gateway's CPU, with embedding", &readable(cpu / TURNS as u32)]);
     report.row(&["the database's busy time", &readable(Duration::from_secs_f64(busy / 1e3))]);
+    report.row(&["passages", &significant(passages)]);
     report.row(&["write-ahead log", &format!("{:.0} KB", log / 1e3)]);
     let gateway = Gateway::start(url);
     let client = gateway.client(load::LARGE);

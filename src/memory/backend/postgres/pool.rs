@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use deadpool_postgres::{Manager, Object, PoolError};
+use deadpool_postgres::{Manager, Object, PoolError, QueueMode};
 use parking_lot::Mutex;
 use tokio::runtime::{Builder, Runtime};
 use tokio_postgres::{Client, Error, Row, error::SqlState};
@@ -47,6 +47,8 @@ impl Pool {
         Ok(Self {
             connections: deadpool_postgres::Pool::builder(manager)
                 .max_size(CONNECTIONS)
+                // The server's process that was used last has its caches warm.
+                .queue_mode(QueueMode::Lifo)
                 .build()
                 .map_err(unusable)?,
             runtime: Builder::new_current_thread().enable_all().build().map_err(unusable)?,

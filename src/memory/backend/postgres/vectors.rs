@@ -15,7 +15,8 @@ use crate::{
 pub const LARGE: i64 = 8192;
 /// The most that pgvector allows.
 const WIDEST_SEARCH: usize = 1000;
-const BUILD_BREADTH: usize = 100;
+/// As in the embedded back end. With pgvector's defaults, a search of 300,000 vectors misses one in seven of the nearest.
+const GRAPH: &str = "m = 32, ef_construction = 200";
 const BUILD_PATIENCE: Duration = Duration::from_secs(24 * 3600);
 
 /// Which of a project's passages a search may find.
@@ -114,7 +115,7 @@ pub fn index_definition(pool: &Pool, project: i32, dimensions: usize) -> Result<
     let (partition, embedding): (&str, _) = (only(&rows)?.try_get(0)?, indexed(dimensions));
     Ok(format!(
         "nearest_in_{project} ON {partition} USING hnsw (({embedding}) halfvec_ip_ops)
-         WITH (ef_construction = {BUILD_BREADTH}) WHERE project = {project}"
+         WITH ({GRAPH}) WHERE project = {project}"
     ))
 }
 
