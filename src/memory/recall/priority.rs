@@ -1,24 +1,23 @@
 //! Threads that give way to everything else.
 
-use std::{num::NonZero, sync::Arc, thread};
+use std::{io, num::NonZero, thread};
 
 use nix::libc;
-use rten::ThreadPool;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// A rayon pool of low priority. Work in it must hold no lock that a prompt could wait for, since a busy
 /// machine may leave it unscheduled for long.
-pub struct LowPriority(Arc<ThreadPool>);
+pub struct LowPriority(ThreadPool);
 
 impl LowPriority {
     /// Takes half of the cores, and four at most.
-    pub fn start() -> Self {
+    pub fn start() -> io::Result<Self> {
         let threads = (thread::available_parallelism().map_or(1, NonZero::get) / 2).clamp(1, 4);
-        let pool = ThreadPool::with_num_threads(threads);
-        pool.run(|| rayon::broadcast(|_| lower_this_thread()));
-        Self(Arc::new(pool))
+        let pool = ThreadPoolBuilder::new().num_threads(threads).start_handler(|_| lower_this_thread());
+        pool.build().map(Self).map_err(io::Error::other)
     }
 
-    pub fn pool(&self) -> &Arc<ThreadPool> {
+    pub fn pool(&self) -> &ThreadPool {
         &self.0
     }
 }

@@ -56,3 +56,24 @@ fn a_one_line_search_matches_by_cosine_in_the_named_stores() {
         assert!(reply["ok"] == false && reply["error"].is_string());
     }
 }
+
+#[test]
+fn cosines_are_those_that_onnx_runtime_gets_from_the_same_model() {
+    let expected = [
+        ("Billing.", 0.523),
+        ("A buyer reports a duplicate payment.", 0.473),
+        ("Stripe resends its webhook when we answer slowly, and we charged for each copy.", 0.435),
+        ("The linker fails on a missing symbol.", -0.025),
+    ];
+    let sandbox = Sandbox::new();
+    for (note, _) in expected {
+        sandbox.run(&["remember", "--global", note]);
+    }
+    crate::support::eventually("all are embedded", || sandbox.json(&["status"])["store"]["backlog"] == 0);
+    let query = json!({"method": "match", "text": "Why are customers billed twice?", "stores": ["global"], "threshold": -1});
+    let matches = talk(&sandbox, &[query]).remove(0)["matches"].take();
+    for (place, (note, cosine)) in expected.into_iter().enumerate() {
+        // Rounding to bytes differs a little between processors.
+        assert!((matches[place]["score"].as_f64().unwrap() - cosine).abs() < 0.02, "{note}: {matches}");
+    }
+}

@@ -17,7 +17,7 @@ pub struct ModelChoice {
     pub name: String,
     pub space: VectorSpace,
     pub prefixes: Prefixes,
-    /// `None` for the default model, which rten runs.
+    /// `None` for the default model, which tenter runs itself.
     pub fastembed: Option<EmbeddingModel>,
     /// On Hugging Face, as `owner/name`.
     pub repository: String,

@@ -3,7 +3,7 @@
 
 /// A word or a sign, as the model reads it.
 pub struct Word {
-    pub tokens: Vec<i32>,
+    pub tokens: Vec<u32>,
     /// False for stop words and punctuation.
     pub has_content: bool,
 }
@@ -11,12 +11,12 @@ pub struct Word {
 /// A word this far into the text counts half as much as the first.
 const HALF_WAY: f32 = 40.0;
 /// The vocabulary lists whole words from common to rare, starting here.
-const COMMONEST_TOKEN: i32 = 2000;
+const COMMONEST_TOKEN: u32 = 2000;
 /// A word that the vocabulary has only in pieces counts as being this far down that list.
-const UNLISTED_TOKEN: i32 = 20_000;
+const UNLISTED_TOKEN: u32 = 20_000;
 
 /// At most `room` tokens, in the order of the text.
-pub fn gist(mut words: Vec<Word>, room: usize) -> Vec<i32> {
+pub fn gist(mut words: Vec<Word>, room: usize) -> Vec<u32> {
     let content: usize = words.iter().filter(|word| word.has_content).map(|word| word.tokens.len()).sum();
     if content > room {
         return most_telling(&words, room);
@@ -28,8 +28,8 @@ pub fn gist(mut words: Vec<Word>, room: usize) -> Vec<i32> {
 }
 
 /// Each word once. It counts for more the rarer it is, and the earlier and the more often it comes.
-fn most_telling(words: &[Word], mut room: usize) -> Vec<i32> {
-    let mut distinct: Vec<(&[i32], f32)> = Vec::new();
+fn most_telling(words: &[Word], mut room: usize) -> Vec<u32> {
+    let mut distinct: Vec<(&[u32], f32)> = Vec::new();
     for (place, word) in words.iter().enumerate().filter(|(_, word)| word.has_content) {
         let listed_at =
             if let [token] = word.tokens[..] { token.max(COMMONEST_TOKEN) } else { UNLISTED_TOKEN };
@@ -58,7 +58,7 @@ mod tests {
     use super::*;
 
     /// Tokens under 3,000 stand for stop words.
-    fn check(words: &[&[i32]], room: usize, expected: &[i32]) {
+    fn check(words: &[&[u32]], room: usize, expected: &[u32]) {
         let words =
             words.iter().map(|tokens| Word { tokens: tokens.to_vec(), has_content: tokens[0] >= 3000 });
         assert_eq!(gist(words.collect(), room), expected);
@@ -66,7 +66,7 @@ mod tests {
 
     #[test]
     fn a_text_loses_its_last_stop_words_first_and_then_its_least_telling_words() {
-        let text: &[&[i32]] = &[&[2001], &[3000], &[2002], &[25_000], &[2003], &[3001], &[4000], &[3001]];
+        let text: &[&[u32]] = &[&[2001], &[3000], &[2002], &[25_000], &[2003], &[3001], &[4000], &[3001]];
         check(text, 8, &text.concat());
         check(text, 6, &[2001, 3000, 25_000, 3001, 4000, 3001]);
         check(text, 2, &[25_000, 3001]);

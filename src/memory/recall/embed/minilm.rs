@@ -1,15 +1,15 @@
-//! The default model, run by rten.
+//! The default model: its tokens, and the threads that run it.
 
-use std::{collections::HashMap, fs, io, num::NonZero, sync::Arc, thread};
+use std::{collections::HashMap, fs, io, num::NonZero, thread};
 
-use rten::{Model, ModelOptions, RunOptions, ThreadPool};
-use rten_tensor::{NdTensor, prelude::*};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use rten_text::{
     models::{Model as _, WordPiece},
     normalizers::{self, BertOptions, Normalizer},
     pre_tokenizers::{self, PreTokenizer},
 };
 use serde::Deserialize;
+use tenter_minilm::Encoder;
 
 use super::{
     Extent,
@@ -22,14 +22,14 @@ use crate::memory::recall::{
 };
 
 pub struct MiniLm {
-    network: Model,
+    network: Encoder,
     /// rten's whole tokenizer can't be shared between threads, but its parts can.
     vocabulary: WordPiece,
-    pool: Arc<ThreadPool>,
+    pool: ThreadPool,
 }
 
-const START_TOKEN: i32 = 101;
-const END_TOKEN: i32 = 102;
+const START_TOKEN: u32 = 101;
+const END_TOKEN: u32 = 102;
 /// A gist is chosen among this many of a text's tokens.
 const GIST_AMONG: usize = 200;
 /// A short text gains nothing from more.
@@ -42,38 +42,17 @@ impl MiniLm {
                 files.iter().try_for_each(Located::verify)?;
                 read_vocabulary(&files[1])
             });
-            // Only what this model uses: rten's other operators would add much to the build and the binary.
-            let operators = rten::op_registry!(
-                Add,
-                Cast,
-                Concat,
-                DequantizeLinear,
-                Div,
-                DynamicQuantizeLinear,
-                Erf,
-                Gather,
-                MatMul,
-                MatMulInteger,
-                Mul,
-                Pow,
-                ReduceMean,
-                Reshape,
-                Shape,
-                Slice,
-                Softmax,
-                Sqrt,
-                Sub,
-                Transpose,
-                Unsqueeze
-            );
-            let network = ModelOptions::with_ops(operators).prepack_weights(true).load_file(&files[0].path);
-            (network, vocabulary.join())
+            (Encoder::load(&files[0].path), vocabulary.join())
         });
         let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
         Ok(Self {
             vocabulary: vocabulary.map_err(|_| io::Error::other("the tokenizer could not be read"))??,
             network: network.map_err(failure)?,
-            pool: Arc::new(ThreadPool::with_num_threads(threads)),
+            pool: ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .thread_name(|_| "model".into())
+                .build()
+                .map_err(failure)?,
         })
     }
 
@@ -86,23 +65,7 @@ impl MiniLm {
             Extent::Gist(count) => gist(self.words(text, GIST_AMONG)?, count),
         };
         let tokens = [&[START_TOKEN], &read[..], &[END_TOKEN]].concat();
-        let shape = [1, tokens.len()];
-        let node = |name| self.network.node_id(name).map_err(failure);
-        let inputs = vec![
-            (node("input_ids")?, NdTensor::from_data(shape, tokens).into()),
-            (node("attention_mask")?, NdTensor::full(shape, 1_i32).into()),
-            (node("token_type_ids")?, NdTensor::full(shape, 0_i32).into()),
-        ];
-        let pool = low.map_or(&self.pool, LowPriority::pool);
-        let options = RunOptions::default().with_thread_pool(Some(pool.clone()));
-        let [states] =
-            self.network.run_n(inputs, [node("last_hidden_state")?], Some(options)).map_err(failure)?;
-        let states: NdTensor<f32, 3> = states.try_into().map_err(failure)?;
-        let mut sum = vec![0.0; states.size(2)];
-        for state in states.into_data().chunks_exact(sum.len()) {
-            sum.iter_mut().zip(state).for_each(|(sum, part)| *sum += part);
-        }
-        Ok(sum)
+        low.map_or(&self.pool, LowPriority::pool).install(|| self.network.encode(&tokens)).map_err(failure)
     }
 
     pub fn knows(&self, word: &str) -> bool {
@@ -111,7 +74,7 @@ impl MiniLm {
 
     /// Runs both at once, on the model's own threads.
     pub fn both<T: Send>(&self, one: impl FnOnce() -> T + Send, other: impl FnOnce() -> T + Send) -> (T, T) {
-        self.pool.run(|| rayon::join(one, other))
+        self.pool.join(one, other)
     }
 
     /// The text's first words, until they have `tokens` tokens.
@@ -123,9 +86,7 @@ impl MiniLm {
         // BERT reads each ideograph as a word, which rten leaves to its caller.
         for word in spaced.into_iter().flat_map(|word| word.split_inclusive(is_ideograph)) {
             let mut pieces = Vec::new();
-            self.vocabulary
-                .encode_with_offsets(word, &mut |_, it| pieces.push(it as i32))
-                .map_err(failure)?;
+            self.vocabulary.encode_with_offsets(word, &mut |_, it| pieces.push(it)).map_err(failure)?;
             total += pieces.len();
             let has_content = word.contains(char::is_alphabetic) && !is_stop_word(word);
             words.extend((!pieces.is_empty()).then_some(Word { tokens: pieces, has_content }));

@@ -35,7 +35,7 @@ enum Network {
     Onnx(Box<OnnxModel>),
 }
 
-/// How many of a text's tokens the default model reads. Each takes about 0.12 ms on two cores.
+/// How many of a text's tokens the default model reads. Its time grows with each.
 #[derive(Debug, Clone, Copy)]
 pub enum Extent {
     First(usize),

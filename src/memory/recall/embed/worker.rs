@@ -124,7 +124,7 @@ fn work_off_backlog(passages: &dyn Passages, model: &ModelSlot, searches: &RwLoc
             while searches.is_locked() && paused.elapsed() < LONGEST_PAUSE {
                 thread::sleep(Duration::from_millis(2));
             }
-            embed(&embedder, passages, passage, Some(&low))?;
+            embed(&embedder, passages, passage, low.as_ref().ok())?;
         }
         io::Result::Ok(batch.len())
     };

@@ -114,7 +114,8 @@ impl Index {
         let (upkeep, stopped) = (thread::current(), self.stopped.clone());
         let (sender, result) = mpsc::channel();
         thread::Builder::new().name("seal".into()).spawn(move || {
-            let sealed = unless_it_panics(|| LowPriority::start().pool().run(|| unsealed.seal(&stopped)));
+            let sealed =
+                unless_it_panics(|| LowPriority::start()?.pool().install(|| unsealed.seal(&stopped)));
             // A cancelled build gives a useless graph.
             if !stopped.load(Relaxed) && sender.send(sealed).is_ok() {
                 upkeep.unpark();
