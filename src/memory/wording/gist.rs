@@ -19,7 +19,7 @@ const BLAND: &str = "done|all|perfect|great|clean|fixed|ok|good|tests|checks|pas
 pub fn gist(answer: &str, bytes: usize) -> String {
     let all = sentences(answer);
     let mut order: Vec<_> =
-        (0..all.len()).filter(|&at| is_loose_end(&all[at]) || !is_title(&all[at])).collect();
+        (0..all.len()).filter(|&at| !is_title(&all[at]) || is_loose_end(&all[at])).collect();
     let is_bland = |at: usize| {
         words(all[at].text).chunks(1).all(|word| word.starts(BLAND) || word[0].parse::<u32>().is_ok())
     };

@@ -5,7 +5,10 @@ use std::{
     net::Shutdown,
     os::unix::net::UnixStream,
     process,
-    sync::{Arc, Weak},
+    sync::{
+        Arc, Weak,
+        mpsc::{self, SyncSender},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -28,9 +31,25 @@ pub(super) fn serve(shared: &Arc<Shared>, stream: UnixStream) {
     let stream = Arc::new(stream);
     if shared.connections.register(&stream) {
         let connection = Connection { shared: shared.clone(), stream, greeted: false };
-        if let Err(error) = thread::Builder::new().name("connection".into()).spawn(|| connection.run()) {
+        let spare = shared.connections.0.lock().spare_thread.take();
+        if let Some(spare) = spare {
+            let _ = spare.send(connection);
+        } else if let Err(error) = thread::Builder::new().name("connection".into()).spawn(|| work(connection))
+        {
             tracing::warn!(%error, "can't serve a connection");
         }
+    }
+}
+
+/// The thread that finished last stays for the next client, since starting one is a twentieth of a hook's time.
+fn work(first: Connection) {
+    let mut next = Some(first);
+    while let Some(connection) = next {
+        let (shared, (sender, handed_over)) = (connection.shared.clone(), mpsc::sync_channel(1));
+        let _ = connection.run();
+        shared.connections.0.lock().spare_thread = Some(sender);
+        drop(shared);
+        next = handed_over.recv().ok();
     }
 }
 
@@ -44,6 +63,7 @@ struct Activity {
     requests: usize,
     last_used: Option<Instant>,
     leaving: bool,
+    spare_thread: Option<SyncSender<Connection>>,
 }
 
 impl Connections {
