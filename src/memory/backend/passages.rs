@@ -41,6 +41,9 @@ pub trait Passages: Send + Sync {
 /// One project as one reader may see it; each call is one round trip. A memory that is hidden, replaced or out of
 /// the reader's sight is left out before any limit. It is in no count, and is nobody's neighbour.
 pub trait Reading {
+    /// Announces the next `candidates`, so that a distant back end can search its vectors meanwhile.
+    fn expect_candidates(&self, _vector: Option<&Vector>, _depth: usize) {}
+
     fn statistics(&self, terms: &[&str]) -> io::Result<Statistics>;
 
     /// The best `depth` passages by terms, and by cosine.

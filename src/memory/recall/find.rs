@@ -199,6 +199,7 @@ impl Prepared<'_> {
         let terms: Vec<_> = ask.terms.iter().map(|(term, _)| term.as_str()).collect();
         let (mut evidence, mut searched) = (Vec::new(), Vec::new());
         for (project, reading) in &self.readings {
+            reading.expect_candidates(vector.as_ref(), Shortlist::depth(query.limit));
             let statistics = reading.statistics(&terms)?;
             let bm25 = Bm25::new(&ask.terms, &statistics);
             let candidates = reading.candidates(&bm25, vector.as_ref(), Shortlist::depth(query.limit))?;

@@ -10,7 +10,7 @@ use tokio_postgres::{
 
 pub struct Statement {
     sql: Cow<'static, str>,
-    parameters: Vec<(Box<dyn ToSql + Sync>, Type)>,
+    parameters: Vec<(Box<dyn ToSql + Send + Sync>, Type)>,
     /// Whether it may be several statements, and returns no rows.
     is_script: bool,
     /// How many values its arrays have.
@@ -44,14 +44,17 @@ impl Statement {
         if self.is_script {
             return client.batch_execute(&self.sql).await.map(|()| Vec::new());
         }
-        let parameters: Vec<_> =
-            self.parameters.iter().map(|(value, kind)| (&**value, kind.clone())).collect();
+        let parameters: Vec<_> = self
+            .parameters
+            .iter()
+            .map(|(value, kind)| (&**value as &(dyn ToSql + Sync), kind.clone()))
+            .collect();
         client.query_typed(&self.sql, &parameters).await
     }
 }
 
 /// What can be a parameter.
-pub trait Value: ToSql + Sync + 'static {
+pub trait Value: ToSql + Send + Sync + 'static {
     const TYPE: Type;
     const ARRAY: Type;
 }

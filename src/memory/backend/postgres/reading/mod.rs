@@ -3,9 +3,11 @@
 mod facts;
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     collections::{BTreeMap, HashMap},
     io,
+    sync::Arc,
+    thread::{self, JoinHandle},
 };
 
 use tokio_postgres::Row;
@@ -14,6 +16,7 @@ use super::{
     Database,
     backlog::unembedded,
     ledger::Ledger,
+    pool::unavailable,
     postings::{self, Posting},
     rows,
     statement::{Statement, sql},
@@ -35,7 +38,7 @@ use crate::{
 const RECENT_PASSAGES: i64 = 4096;
 
 pub struct ProjectReading<'a> {
-    database: &'a Database,
+    database: &'a Arc<Database>,
     project: ProjectNumber,
     dimensions: usize,
     ledger: Ledger,
@@ -47,7 +50,11 @@ pub struct ProjectReading<'a> {
     passages: i64,
     terms: i64,
     fetched: RefCell<Fetched>,
+    /// The search of the vectors takes longest, and so runs on another connection while the terms are read.
+    expected: Cell<Option<VectorSearch>>,
 }
+
+type VectorSearch = io::Result<JoinHandle<Result<Vec<Row>>>>;
 
 #[derive(Default)]
 struct Fetched {
@@ -61,7 +68,7 @@ struct Fetched {
 impl<'a> ProjectReading<'a> {
     /// `None` if the project has no memories.
     pub fn open(
-        database: &'a Database,
+        database: &'a Arc<Database>,
         project: ProjectNumber,
         sight: &Sight,
         dimensions: usize,
@@ -80,6 +87,7 @@ impl<'a> ProjectReading<'a> {
             terms: in_sight().map(|audience| audience.terms).sum(),
             ledger,
             fetched: RefCell::default(),
+            expected: Cell::default(),
         };
         if sight.since.is_some() || sight.changed.is_some() {
             reading.narrow(sight)?;
@@ -206,26 +214,29 @@ impl<'a> ProjectReading<'a> {
         best(passages.map(|parts| (parts[0].0, parts.iter().map(|part| part.1).sum())).collect(), depth)
     }
 
+    fn start_vector_search(&self, query: Option<&Vector>, depth: usize) -> Option<VectorSearch> {
+        let scope = Scope {
+            project: self.project,
+            audiences: &self.audiences,
+            passages: self.narrowed.as_deref(),
+            count: self.passages,
+            total: self.ledger.audiences.iter().map(|audience| audience.passages).sum(),
+        };
+        let statements = vectors::nearest(&scope, query.filter(|_| self.passages > 0)?, depth);
+        let database = self.database.clone();
+        Some(
+            thread::Builder::new().spawn(move || database.pool.all_rows(statements).map(|[_, rows, _]| rows)),
+        )
+    }
+
     fn find_candidates(&self, bm25: &Bm25, query: Option<&Vector>, depth: usize) -> Result<Candidates> {
+        let search = self.expected.take().or_else(|| self.start_vector_search(query, depth));
         self.fetch_searched(bm25)?;
         let by_terms = self.best_by_terms(bm25, depth);
-        let located = self.locate(&by_terms);
-        let (located, nearest) = match query.filter(|_| self.passages > 0) {
-            Some(query) => {
-                let scope = Scope {
-                    project: self.project,
-                    audiences: &self.audiences,
-                    passages: self.narrowed.as_deref(),
-                    count: self.passages,
-                    total: self.ledger.audiences.iter().map(|audience| audience.passages).sum(),
-                };
-                let [begin, search, commit] = vectors::nearest(&scope, query, depth);
-                let [_, nearest, located, _] =
-                    self.database.pool.all_rows([begin, search, located, commit])?;
-                (located, nearest)
-            }
-            None if by_terms.is_empty() => return Ok(Candidates::default()),
-            None => (self.rows(located)?, Vec::new()),
+        let located = if by_terms.is_empty() { Vec::new() } else { self.rows(self.locate(&by_terms))? };
+        let nearest = match search.transpose().map_err(unavailable)? {
+            Some(search) => search.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+            None => Vec::new(),
         };
 
         let fetched = &mut *self.fetched.borrow_mut();
@@ -264,6 +275,10 @@ impl<'a> ProjectReading<'a> {
 }
 
 impl Reading for ProjectReading<'_> {
+    fn expect_candidates(&self, vector: Option<&Vector>, depth: usize) {
+        self.expected.set(self.start_vector_search(vector, depth));
+    }
+
     fn statistics(&self, terms: &[&str]) -> io::Result<Statistics> {
         self.fetch_terms(terms.iter().copied().map(key_of)).map_err(io::Error::other)?;
         let fetched = self.fetched.borrow();
