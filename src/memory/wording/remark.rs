@@ -94,7 +94,10 @@ pub fn files_named(text: &str) -> Vec<&str> {
 pub fn asks_for_history(prompt: &str) -> bool {
     let asks = |sentence: &Sentence<'_>| {
         let words = words(sentence.text);
-        (is_question(sentence.text) || words.skip("and|so|ok|hey").starts(INQUIRIES)) && words.has(HISTORY)
+        let is_of_the_file = prompt.len() < 100 || !files_named(sentence.text).is_empty();
+        (is_question(sentence.text) || words.skip("and|so|ok|hey").starts(INQUIRIES))
+            && words.has(HISTORY)
+            && is_of_the_file
     };
     prompt.len() < 300 && sentences(prompt).iter().any(asks)
 }
