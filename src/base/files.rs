@@ -8,7 +8,10 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use nix::fcntl::OFlag;
+use nix::{
+    fcntl::OFlag,
+    sys::resource::{Resource, getrlimit, setrlimit},
+};
 use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
@@ -70,6 +73,20 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 /// Like [`read`], for a file that must be UTF-8.
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     String::from_utf8(read(path, limit)?).map_err(|error| unreadable(path, ErrorKind::InvalidData, error))
+}
+
+/// `None` in place of the error that a file, or its folder, is not there.
+pub fn if_present<T>(found: io::Result<T>) -> io::Result<Option<T>> {
+    match found {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        found => found.map(Some),
+    }
+}
+
+/// Lets this process have `count` files open, or as many as the system allows.
+pub fn allow_open(count: u64) -> io::Result<()> {
+    let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    Ok(setrlimit(Resource::RLIMIT_NOFILE, soft.max(count.min(hard)), hard)?)
 }
 
 /// The space that a file or a folder takes.

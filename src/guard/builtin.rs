@@ -71,6 +71,7 @@ fn without_examples(toml: &str) -> String {
 fn parse(toml: &str) -> Vec<Rule> {
     #[derive(Deserialize)]
     struct File {
+        #[serde(deserialize_with = "crate::base::config::checked")]
         rule: Vec<Rule>,
     }
     let mut rules = toml::from_str::<File>(toml).expect("built-in rules are valid").rule;

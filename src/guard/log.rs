@@ -20,7 +20,7 @@ use crate::{
     base::{
         access::{self, Access},
         config::Home,
-        files::RotatingLog,
+        files::{self, RotatingLog},
         project, text,
     },
     protocol::{Agent, Digest},
@@ -85,12 +85,7 @@ pub fn erase(home: &Home, is_doomed: impl Fn(&Entry) -> bool) -> io::Result<()> 
     // In this order, a rotation in between only moves what is already done.
     for name in [CURRENT, PREVIOUS] {
         let opened = OpenOptions::new().read(true).write(true).open(home.state.join(STATE_FOLDER).join(name));
-        let mut file = match opened {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                continue;
-            }
-            opened => opened?,
-        };
+        let Some(mut file) = files::if_present(opened)? else { continue };
         let (mut bytes, mut offset) = (Vec::new(), 0);
         file.read_to_end(&mut bytes)?;
         // A line that is being appended would look damaged. Writing the first byte again waits for that append.

@@ -18,6 +18,7 @@ mod observe;
 mod pins;
 mod read;
 pub mod recall;
+mod recording;
 mod registry;
 mod replacement;
 mod rights;
@@ -37,7 +38,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use self::{
-    backend::{Backend, Lock, Records, Result, Transaction},
+    backend::{Lock, Records, Result, Transaction},
     recall::{ModelChoice, Search},
 };
 pub use self::{
@@ -66,24 +67,20 @@ pub struct Service {
 }
 
 impl Service {
-    /// Opens or creates the store. The model loads in the background.
+    /// Opens or creates the store that `home` names. The model loads in the background. While a database is out of
+    /// reach, this and every request fail with `Code::Unavailable`; an open service then recovers by itself.
     pub fn open(home: &Home, config: &Config) -> Result<Self> {
-        Self::on(home, config, || backend::embedded::open(&home.state))
-    }
-
-    /// Like `open`, with everything in a PostgreSQL database. While that is out of reach, this and every request
-    /// fail with `Code::Unavailable`; an open service then recovers by itself.
-    pub fn open_database(home: &Home, config: &Config, url: &str) -> Result<Self> {
-        let model = ModelChoice::named(config.model.as_deref())
-            .map_err(|error| Refusal::new(Code::StoreUnavailable, error.to_string()))?;
-        Self::on(home, config, || backend::postgres::open(url, &model.space))
-    }
-
-    fn on(home: &Home, config: &Config, open: impl FnOnce() -> Result<Backend>) -> Result<Self> {
         home.create().map_err(|error| {
             Refusal::new(Code::StoreUnavailable, format!("can't create {}: {error}", home.state.display()))
         })?;
-        let (records, passages) = open()?;
+        let (records, passages) = match &home.database {
+            Some(url) => {
+                let model = ModelChoice::named(config.model.as_deref())
+                    .map_err(|error| Refusal::new(Code::StoreUnavailable, error.to_string()))?;
+                backend::postgres::open(&url.0, &model.space)?
+            }
+            None => backend::embedded::open(&home.state)?,
+        };
         let search = Search::open(&home.models, config.model.as_deref(), passages);
         let next_sweep = (Timestamp::now() + sweep::FIRST_AFTER).into();
         let service = Self { records, search, home: home.clone(), next_sweep };

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{
     backend::{Among, Lock, Records, Result},
-    observe::keep,
+    recording::keep,
     state::Session,
 };
 use crate::protocol::Digest;
@@ -57,10 +57,7 @@ pub fn keep_open_turn(records: &dyn Records, key: Digest) -> Result<()> {
 mod tests {
     use super::*;
     use crate::{
-        base::{
-            config::{Config, Home},
-            digest::random_id,
-        },
+        base::config::{Config, Home},
         memory::Service,
         protocol::{
             Agent, Author, List, Observation, Operation, Page, Project, Request, Scope, Step, read_answer,
@@ -70,14 +67,16 @@ mod tests {
     #[test]
     fn an_abandoned_turn_is_kept_and_an_expired_session_goes_on_counting() {
         let scratch = tempfile::tempdir().unwrap();
-        let (home, config) =
-            (Home { state: scratch.path().into(), ..Home::from_env().unwrap() }, Config::default());
+        let (home, config) = (
+            Home { state: scratch.path().into(), database: None, ..Home::from_env().unwrap() },
+            Config::default(),
+        );
         let service = Service::open(&home, &config).unwrap();
         let ask = |operation| {
             service.handle(&config, Request::new(operation, Scope::of(Project::default(), Author::Person)))
         };
         let observe = |step| {
-            let (id, time, session) = (random_id(), Timestamp::now(), "one".to_owned());
+            let (id, time, session) = (Digest::random(), Timestamp::now(), "one".to_owned());
             let observation = Observation {
                 id,
                 agent: Agent::Claude,

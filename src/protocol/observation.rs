@@ -1,13 +1,15 @@
+use std::path::Path;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Agent, CommandRun, MemoryId, TurnFacts};
+use super::{Agent, CommandRun, Digest, TurnFacts};
 
 /// An event as memory gets it: redacted and bounded, so that it may be spooled or sent to a gateway.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Observation {
     /// The same on every attempt to deliver it, so that it is applied once and answered alike.
-    pub id: MemoryId,
+    pub id: Digest,
     pub agent: Agent,
     pub session: String,
     pub time: Timestamp,
@@ -51,4 +53,17 @@ pub enum Step {
     Withhold,
     Compaction,
     End,
+}
+
+impl Step {
+    /// Names the files below `from` as if they lay below `to`. Memory knows a file by its path from its project's
+    /// `root`, which may be another checkout than the one that the tool worked in.
+    pub fn move_files(&mut self, from: &Path, to: &Path) {
+        let Self::Tool { files, .. } = self else { return };
+        for file in files {
+            if let Ok(relative) = Path::new(file).strip_prefix(from) {
+                *file = to.join(relative).to_string_lossy().into_owned();
+            }
+        }
+    }
 }

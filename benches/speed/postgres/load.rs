@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use tenter::{
-    internal::{BenchDatabase, Config, Home, Service, random_id},
+    internal::{BenchDatabase, Config, DatabaseUrl, Home, Service, random_id},
     protocol::{Memory, Project, ProjectNumber},
 };
 
@@ -40,7 +40,9 @@ pub fn filled(url: &str) -> BenchDatabase {
     let scratch = tempfile::tempdir().unwrap();
     let home =
         Home { state: scratch.path().into(), models: real_models().into(), ..Home::from_env().unwrap() };
-    Service::open_database(&home, &Config::default(), url).unwrap().close();
+    Service::open(&Home { database: Some(DatabaseUrl(url.into())), ..home }, &Config::default())
+        .unwrap()
+        .close();
 
     let seeds: Vec<_> = (0..SEEDS).map(corpus::memory).collect();
     let seeds =

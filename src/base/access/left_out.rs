@@ -3,7 +3,10 @@
 use std::{fs, io};
 
 use crate::{
-    base::{config::Home, files::Marker},
+    base::{
+        config::Home,
+        files::{Marker, if_present},
+    },
     protocol::{Agent, Digest},
 };
 
@@ -23,10 +26,8 @@ pub fn leave_out_marked(home: &Home, marker: Digest) -> io::Result<()> {
 
 /// The markers of all such sessions, in order.
 pub fn all_left_out(home: &Home) -> io::Result<Vec<Digest>> {
-    let files = match fs::read_dir(home.state.join(FOLDER)) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        files => files?.collect::<io::Result<Vec<_>>>()?,
-    };
+    let folder = if_present(fs::read_dir(home.state.join(FOLDER)))?;
+    let files = folder.into_iter().flatten().collect::<io::Result<Vec<_>>>()?;
     let mut markers: Vec<_> =
         files.iter().filter_map(|file| file.file_name().to_str()?.parse().ok()).collect();
     markers.sort_unstable();

@@ -1,11 +1,6 @@
 //! `tenter pause`. Ended pauses are kept, so that an import can leave out what was said during one.
 
-use std::{
-    fs::File,
-    io,
-    io::ErrorKind::{NotADirectory, NotFound},
-    path::Path,
-};
+use std::{fs::File, io, path::Path};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -36,11 +31,12 @@ struct Pause {
 impl Pauses {
     pub fn load(home: &Home) -> io::Result<Self> {
         let file = home.state.join(FILE);
-        let problem = match files::read(&file, MAX_FILE_BYTES).map(|bytes| serde_json::from_slice(&bytes)) {
-            Ok(Ok(pauses)) => return Ok(pauses),
-            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(Self::default()),
+        let read = files::if_present(files::read(&file, MAX_FILE_BYTES));
+        let problem = match read.map(|bytes| bytes.map(|bytes| serde_json::from_slice(&bytes))) {
+            Ok(None) => return Ok(Self::default()),
+            Ok(Some(Ok(pauses))) => return Ok(pauses),
+            Ok(Some(Err(error))) => format!("{} can't be read: {error}", file.display()),
             Err(error) => error.to_string(),
-            Ok(Err(error)) => format!("{} can't be read: {error}", file.display()),
         };
         Err(io::Error::other(format!("{problem}; memory is off until it is mended or removed")))
     }

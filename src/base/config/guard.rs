@@ -7,7 +7,7 @@ use serde::{
     de::{self, IntoDeserializer, MapAccess, SeqAccess, Visitor, value},
 };
 
-use super::ProjectSelector;
+use super::{ProjectSelector, checked::Table};
 use crate::protocol::Agent;
 
 /// The `[guard]` table.
@@ -24,7 +24,7 @@ pub struct GuardSettings {
 
 /// One `[[rule]]` entry.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(remote = "Self", deny_unknown_fields)]
+#[serde(deny_unknown_fields)]
 pub struct Rule {
     pub id: String,
     /// The rule applies if one of these holds…
@@ -161,7 +161,9 @@ pub enum Example {
     },
 }
 
-impl Rule {
+impl Table for Rule {
+    const NAME: &str = "rule";
+
     fn flaw(&self) -> Option<&'static str> {
         let mut matchers = self.matchers.iter().chain(self.unless.iter());
         if self.id.trim().is_empty() {
@@ -173,26 +175,6 @@ impl Rule {
         } else {
             None
         }
-    }
-}
-
-/// Checks a rule while its table is being read, so that the error has the table's line.
-impl<'de> Deserialize<'de> for Rule {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Table;
-        impl<'de> Visitor<'de> for Table {
-            type Value = Rule;
-
-            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.write_str("a [[rule]] table")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Rule, A::Error> {
-                let rule = Rule::deserialize(value::MapAccessDeserializer::new(table))?;
-                rule.flaw().map_or(Ok(rule), |flaw| Err(de::Error::custom(flaw)))
-            }
-        }
-        deserializer.deserialize_map(Table)
     }
 }
 

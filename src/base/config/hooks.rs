@@ -1,11 +1,8 @@
 use std::{collections::BTreeMap, env, fmt, num::NonZeroU8, path::Path, time::Duration};
 
-use serde::{
-    Deserialize, Deserializer, Serialize,
-    de::{Error, MapAccess, Visitor, value::MapAccessDeserializer},
-};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
-use super::{NameMatcher, ProjectSelector};
+use super::{NameMatcher, ProjectSelector, checked::Table};
 use crate::protocol::{Agent, Control};
 
 /// The events that a hook can ask for, by the `hookName` that it gets. `tool_error` is a `tool_result` that failed.
@@ -176,6 +173,10 @@ impl Hook {
             (HookDialect::Claude, _) => 600_000,
         }))
     }
+}
+
+impl Table for Hook {
+    const NAME: &str = "hook";
 
     fn flaw(&self) -> Option<&'static str> {
         match (self.dialect, &self.command) {
@@ -193,30 +194,6 @@ impl Hook {
 pub fn is_script(word: &str) -> bool {
     const EXTENSIONS: [&str; 11] = ["py", "js", "mjs", "cjs", "ts", "mts", "sh", "rb", "pl", "php", "lua"];
     word.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
-}
-
-/// Checks each hook while its table is being read, so that an error has that table's line.
-pub(super) fn checked<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Hook>, D::Error> {
-    struct Checked(Hook);
-    struct Table;
-    impl<'de> Visitor<'de> for Table {
-        type Value = Checked;
-
-        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-            formatter.write_str("a [[hook]] table")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Checked, A::Error> {
-            let hook = Hook::deserialize(MapAccessDeserializer::new(table))?;
-            hook.flaw().map_or(Ok(Checked(hook)), |flaw| Err(Error::custom(flaw)))
-        }
-    }
-    impl<'de> Deserialize<'de> for Checked {
-        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-            deserializer.deserialize_map(Table)
-        }
-    }
-    Ok(Vec::deserialize(deserializer)?.into_iter().map(|Checked(hook)| hook).collect())
 }
 
 fn default_idle_seconds() -> u64 {

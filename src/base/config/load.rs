@@ -1,5 +1,5 @@
 use std::{
-    fs, io,
+    fs,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::Arc,
@@ -21,8 +21,8 @@ impl Config {
 
     /// Like [`load`](Self::load), with another limit in bytes.
     pub fn load_at_most(file: &Path, limit: u64) -> Self {
-        match files::read(file, limit) {
-            Ok(bytes) => {
+        match files::if_present(files::read(file, limit)) {
+            Ok(Some(bytes)) => {
                 // A stray byte is a mistake in its own table, and must not become part of a path.
                 let text: String = bytes
                     .utf8_chunks()
@@ -31,9 +31,7 @@ impl Config {
                 parse_toml(file, &text)
                     .unwrap_or_else(|problem| Self { problem: Some(problem), ..salvage(&text) })
             }
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                Self::default()
-            }
+            Ok(None) => Self::default(),
             // It may hold anything.
             Err(error) => Self {
                 problem: Some(error.to_string()),

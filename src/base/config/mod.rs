@@ -1,6 +1,7 @@
 //! The user's settings, and where tenter keeps things.
 
 mod access;
+mod checked;
 mod database;
 mod guard;
 mod home;
@@ -12,6 +13,7 @@ mod salvage;
 use serde::Deserialize;
 
 pub use access::*;
+pub use checked::checked;
 pub use database::*;
 pub use guard::*;
 pub use home::*;
@@ -29,9 +31,9 @@ pub struct Config {
     pub worker: WorkerSettings,
     pub owner: OwnerSettings,
     pub guard: GuardSettings,
-    #[serde(rename = "rule")]
+    #[serde(rename = "rule", deserialize_with = "checked")]
     pub rules: Vec<Rule>,
-    #[serde(rename = "hook", deserialize_with = "hooks::checked")]
+    #[serde(rename = "hook", deserialize_with = "checked")]
     pub hooks: Vec<Hook>,
     #[serde(rename = "project")]
     pub projects: Vec<ProjectSettings>,

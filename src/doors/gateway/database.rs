@@ -21,7 +21,7 @@ const TICK: Duration = Duration::from_millis(500);
 
 pub struct Database {
     home: Home,
-    url: DatabaseUrl,
+
     config: LiveConfig,
     /// Empty until the database has answered once. From then on the back end connects again by itself.
     service: OnceLock<Service>,
@@ -38,8 +38,7 @@ impl Database {
     pub fn open(home: &Home, url: &DatabaseUrl, tell: fn(&str)) -> Result<Self> {
         let config = LiveConfig::new(home.config_file.clone());
         let database = Self {
-            home: home.clone(),
-            url: url.clone(),
+            home: Home { database: Some(url.clone()), ..home.clone() },
             config,
             service: OnceLock::new(),
             fault: Mutex::default(),
@@ -78,7 +77,7 @@ impl Database {
     fn tick(&self) -> Result<()> {
         let state = match self.service.get() {
             Some(service) => contain_panic(|| self.check().map(|()| service.tick())),
-            None => match Service::open_database(&self.home, &self.config.current(), &self.url.0) {
+            None => match Service::open(&self.home, &self.config.current()) {
                 Err(refusal) if refusal.code != Code::Unavailable => return Err(refusal),
                 opened => opened.map(|service| _ = self.service.set(service)),
             },

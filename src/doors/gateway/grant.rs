@@ -1,12 +1,10 @@
 //! Holding a request, and its answer, to what a token may do. Nothing that a client says widens it.
 
-use std::path::Path;
-
 use super::{Store, tokens::Grant};
 use crate::{
     protocol::{
-        Answer, Bearer, Code, Observation, Operation, Project, ProjectRef, ProjectSummary, Reach, Refusal,
-        Request, Scope, Step, read_answer,
+        Answer, Bearer, Code, Operation, Project, ProjectRef, ProjectSummary, Reach, Refusal, Request, Scope,
+        read_answer,
     },
     runtime::link::http::{host, shared_remote},
 };
@@ -48,7 +46,9 @@ impl Client {
         let project = match request.scope.project.take() {
             None => own.clone(),
             Some(ProjectRef::Described(theirs)) if may_be(&theirs, own) => {
-                move_paths(&mut request.operation, &theirs.root, &own.root);
+                if let Operation::Observe(observation) = &mut request.operation {
+                    observation.step.move_files(&theirs.root, &own.root);
+                }
                 Project { branch: theirs.branch, area: theirs.area, ..own.clone() }
             }
             Some(ProjectRef::Numbered(number))
@@ -74,15 +74,5 @@ fn may_be(theirs: &Project, own: &Project) -> bool {
         (None, _) => true,
         (Some(theirs), Some(own)) => theirs == own,
         (Some(theirs), None) => theirs.rsplit('/').next() == Some(&own.name.to_lowercase()),
-    }
-}
-
-/// The store makes a turn's files relative to the project's folder, which is now the token's.
-fn move_paths(operation: &mut Operation, from: &Path, to: &Path) {
-    let Operation::Observe(Observation { step: Step::Tool { files, .. }, .. }) = operation else { return };
-    for file in files {
-        if let Ok(relative) = Path::new(file).strip_prefix(from) {
-            *file = to.join(relative).to_string_lossy().into_owned();
-        }
     }
 }

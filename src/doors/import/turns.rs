@@ -4,9 +4,8 @@ use std::collections::HashSet;
 
 use crate::{
     agents::transcripts::PastEvent,
-    base::digest::random_id,
     memory::capture::{self, Recorder},
-    protocol::{EventKind, Memory, MemoryId, MemoryKind, Observation, Project, Step},
+    protocol::{Digest, EventKind, Memory, MemoryId, MemoryKind, Observation, Project, Step},
 };
 
 /// The turns of one session.
@@ -24,7 +23,7 @@ impl Turns {
     pub fn take(
         &mut self,
         PastEvent { event, former_prompts, .. }: PastEvent,
-        step: Step,
+        mut step: Step,
         origin: &Project,
     ) -> Vec<Memory> {
         let mut former_ids = Vec::new();
@@ -37,10 +36,21 @@ impl Turns {
         if let (EventKind::Prompt(raw), Step::Prompt { text }) = (&event.kind, &step) {
             self.earlier_ids = capture::earlier_turn_ids(event.agent, &event.session, raw, text);
         }
+        if let Some(worktree) = &origin.worktree {
+            step.move_files(worktree, &origin.root);
+        }
         let turn = capture::turn_facts(&event);
         let (agent, session, time) = (event.agent, event.session, event.time);
-        let observation =
-            Observation { id: random_id(), agent, session, time, record: true, context_limit: 0, step, turn };
+        let observation = Observation {
+            id: Digest::random(),
+            agent,
+            session,
+            time,
+            record: true,
+            context_limit: 0,
+            step,
+            turn,
+        };
         let with_former_ids = |memory: Memory| Memory {
             former_ids: former_ids.iter().copied().filter(|&id| id != memory.id).collect(),
             ..memory

@@ -37,7 +37,7 @@ const MAX_COMMAND_BYTES: usize = 1000;
 /// How far past a cut the text is still searched for secrets that begin before it.
 const SECRET_REACH: usize = 32 << 10;
 /// The most files, and the most commands, that a turn keeps.
-const MAX_LISTED: usize = 64;
+pub const MAX_LISTED: usize = 64;
 
 /// What memory needs of an event, redacted and bounded. `None` if it needs nothing.
 pub fn step(event: &Event) -> Option<Step> {

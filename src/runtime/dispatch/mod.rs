@@ -3,6 +3,7 @@
 mod check;
 mod hosted;
 mod merge;
+mod remember;
 mod sent_back;
 
 use std::{
@@ -18,20 +19,12 @@ use crate::{
     base::{
         access::{self, Access},
         config::{Config, Home, LiveConfig},
-        digest::{digest, random_id},
-        files::Marker,
         notices, project,
     },
-    guard::{self, Guard},
+    guard::Guard,
     hooks::{Host, Round},
-    memory::capture,
-    protocol::{
-        Abilities, Agent, Answer, Author, Call, Event, EventKind, Observation, Outcome, Project, Scope, Step,
-    },
-    runtime::{
-        link::{Fault, Link},
-        owner::public_request,
-    },
+    protocol::{Abilities, Agent, Answer, Call, Event, EventKind, Outcome, Project},
+    runtime::{link::Link, owner::public_request},
 };
 
 /// How long an event waits for memory. What is left of 1.5 s is for spooling and for the process itself.
@@ -142,64 +135,6 @@ impl Dispatcher {
         self.own_hooks.get().inspect(|hooks| hooks.shut_down());
     }
 
-    fn remember(&self, config: &Config, event: &Event, delivery: Delivery<'_>) -> Outcome {
-        if self.only == Some(Part::Guard) {
-            return Outcome::default();
-        }
-        let touches_private = guard::touches_private_place(&self.home, config, event);
-        if matches!(event.kind, EventKind::ToolCall(_)) && !touches_private {
-            return Outcome::default();
-        }
-        let (project, access) = self.locate(config, event);
-        let (gap, is_prompt) = (self.gap(event), matches!(event.kind, EventKind::Prompt(_)));
-        if touches_private || (is_prompt && access != Access::On) {
-            access::leave_out(&self.home, event.agent, &event.session);
-            let _ = gap.set();
-        } else if (is_prompt || event.kind == EventKind::SessionEnd) && !event.subagent {
-            gap.clear();
-        }
-        let step = match access {
-            Access::Off => None,
-            Access::On if touches_private => Some(Step::Withhold),
-            _ => capture::step(event),
-        };
-        let Some(step) = step else { return Outcome::default() };
-        let time = event.time.as_nanosecond().to_le_bytes();
-        let observation = Observation {
-            id: delivery.frame.map_or_else(random_id, |frame| digest(&[frame, &time])),
-            agent: event.agent,
-            session: event.session.clone(),
-            time: event.time,
-            record: access == Access::On && (step == Step::Withhold || !gap.is_set()),
-            context_limit: if step == Step::Withhold { 0 } else { delivery.abilities.context_limit },
-            step,
-            turn: capture::turn_facts(event),
-        };
-        let (scope, deadline) = (Scope::of(project, Author::Agent), delivery.arrived + MEMORY_WAIT);
-        if observation.step == Step::Start && observation.context_limit == 0 {
-            self.link.announce(observation, scope, deadline);
-            return Outcome::default();
-        }
-        self.link.observe(observation, scope, deadline).unwrap_or_else(|fault| {
-            let Fault { refusal, is_spooled, is_spool_full } = fault;
-            if !is_spooled && is_prompt {
-                let _ = gap.set();
-            }
-            // The wording varies with the step that failed, so only a full spool counts as a second fault.
-            let key = format!("memory {:?} {is_spool_full}", refusal.code);
-            let notices = self.warn(event, &key, &format!("{refusal}. See `tenter doctor`."));
-            Outcome { notices, ..Outcome::default() }
-        })
-    }
-
-    /// Set while memory lacks the session's current turn: it was paused, the turn is private, or the prompt was
-    /// lost. The rest of the turn must then not join the store's open turn, which is an earlier one.
-    fn gap(&self, event: &Event) -> Marker {
-        // The folder is created ahead of need: a full disk still takes an empty file, but no folder.
-        let folder = self.home.folder("gaps").unwrap_or_else(|_| self.home.state.join("gaps"));
-        Marker(folder.join(access::session_mark(event.agent, &event.session).to_string()))
-    }
-
     fn locate(&self, config: &Config, event: &Event) -> (Project, Access) {
         let project = project::identify(&event.workspace);
         let access = access::decide(&self.home, config, &project, Some(event.agent));
@@ -208,7 +143,7 @@ impl Dispatcher {
 
     /// The line for the user, unless they have had one with this key lately.
     fn warn(&self, event: &Event, key: &str, warning: &str) -> Vec<String> {
-        // Nobody reads the reply to these, and the one telling would be spent.
+        // Nobody reads the reply to these, and a warning is given only once a day.
         let is_unseen = matches!(event.kind, EventKind::SessionEnd | EventKind::Compaction | EventKind::Wake);
         Vec::from_iter((!is_unseen && notices::once(&self.home, key)).then(|| format!("tenter: {warning}")))
     }

@@ -111,7 +111,7 @@ impl Transport for Local {
 
 impl Local {
     pub fn new(home: Home) -> Self {
-        // Now, because an upgrade may replace the binary before the first request.
+        // The build is read now, because an upgrade may replace the binary before the first request.
         this_build();
         Self { home, idle_connections: Mutex::default(), role: Mutex::default() }
     }

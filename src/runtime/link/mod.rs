@@ -25,6 +25,7 @@ use self::{
 use crate::{
     base::{config::Home, digest::random_id, redact::redact},
     hooks::{Job, Report, Tally},
+    memory::GLOBAL_NAME,
     protocol::{
         Answer, Author, Code, Memory, MemoryKind, Observation, Operation, Outcome, ProjectRef, Refusal,
         Remember, Request, Scope, answer, read_answer,
@@ -50,7 +51,7 @@ impl From<Refusal> for Fault {
     }
 }
 
-/// Who waits for an answer, which decides how long once another caller has waited in vain.
+/// Who waits for an answer. That decides how long the wait is after another caller has waited in vain.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Waiter {
     /// As long as ever.
@@ -144,7 +145,7 @@ impl Link {
         deadline: Instant,
     ) -> Result<Outcome, Fault> {
         let mut request = Request::new(Operation::Observe(observation), scope);
-        // A token for another project is mended like a wrong one, and a bug by an upgrade.
+        // These are spooled too: the user may yet set the right token, or upgrade past the bug.
         let may_be_mended = |refusal: &Refusal| matches!(refusal.code, Code::Forbidden | Code::Internal);
         let refusal = match self.deliver(&mut request, Waiter::Event, deadline) {
             Err(refusal) if may_succeed_later(&refusal) || may_be_mended(&refusal) => refusal,
@@ -237,7 +238,7 @@ fn can_wait(note: &Remember) -> bool {
 fn as_memory(note: &Remember, scope: &Scope) -> Memory {
     let project = match &scope.project {
         Some(ProjectRef::Described(project)) if !note.global => project.name.clone(),
-        _ => "global".to_owned(),
+        _ => GLOBAL_NAME.to_owned(),
     };
     Memory {
         id: note.id.unwrap_or_default(),

@@ -22,7 +22,7 @@ use std::{
     time::Instant,
 };
 
-use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit, setrlimit};
+use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
@@ -38,11 +38,14 @@ use self::{connection::Connections, keeper::Keeper, store::Store};
 use crate::{
     base::{
         config::{Home, LiveConfig},
-        files::Marker,
+        files::{self, Marker},
     },
     hooks::{HookStatus, Host},
     protocol::{Code, Refusal},
 };
+
+/// As on Linux. macOS allows 256 unless asked, which the store and the sessions can use up.
+const OPEN_FILES: u64 = 1024;
 
 /// The result of the socket's `status`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -97,7 +100,7 @@ impl Owner {
                 nix::libc::mallopt(nix::libc::M_ARENA_MAX, 1);
             }
         }
-        allow_enough_files();
+        let _ = files::allow_open(OPEN_FILES);
         let (endings, ended) = mpsc::channel();
         let shared = Arc::new_cyclic(|shared: &Weak<Shared>| {
             let shared = shared.clone();
@@ -144,14 +147,6 @@ pub fn stall_marker(home: &Home) -> Marker {
 /// The bytes that `ulimit -v` allows this process.
 fn address_limit() -> Option<u64> {
     getrlimit(Resource::RLIMIT_AS).ok().map(|(limit, _)| limit).filter(|&limit| limit != RLIM_INFINITY)
-}
-
-/// macOS lets a process have 256 files open unless it asks for more, which the store and the sessions can use up.
-fn allow_enough_files() {
-    const AS_ON_LINUX: u64 = 1024;
-    if let Ok((..AS_ON_LINUX, most)) = getrlimit(Resource::RLIMIT_NOFILE) {
-        let _ = setrlimit(Resource::RLIMIT_NOFILE, AS_ON_LINUX.min(most), most);
-    }
 }
 
 fn leaving() -> Refusal {

@@ -19,7 +19,7 @@ const FOLDER: &str = "older";
 const LONGEST_STAY: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 pub(super) fn note(home: &Home, pid: u32) {
-    // Without the note that worker spools its turns, once no newer process runs.
+    // If this fails, the owner may leave. That worker then spools its turns, and loses none.
     let _ = home.folder(FOLDER).and_then(|folder| Marker(folder.join(pid.to_string())).set());
 }
 

@@ -86,7 +86,7 @@ impl Store {
         }
     }
 
-    /// The periodic work. It returns only if requests get through too.
+    /// The periodic work. It takes the locks that a request does, so its return shows that the store is not stuck.
     pub fn tick(&self) {
         // Only a request retries a fault, so that a broken store costs nothing while nobody asks.
         if self.problem().is_none() {
@@ -163,11 +163,7 @@ impl Store {
         if let State::Open(service) = mem::replace(&mut *state, State::Unopened) {
             service.close();
         }
-        let open = || match &self.home.database {
-            Some(url) => Service::open_database(&self.home, &self.config.current(), &url.0),
-            None => Service::open(&self.home, &self.config.current()),
-        };
-        match contain_panic(open) {
+        match contain_panic(|| Service::open(&self.home, &self.config.current())) {
             Ok(service) => {
                 *self.fault.lock() = None;
                 // A restart or an upgrade may have mended what made a write fail.

@@ -147,3 +147,18 @@ fn list_and_recall_take_a_file_and_an_age() {
     assert_eq!(listed["memories"].as_array().unwrap().len(), 1);
     assert!(sandbox.fail(&["list", "--since", "3m"]).contains("`mo` for months"));
 }
+
+#[test]
+fn a_file_beside_the_session_s_folder_has_one_name_in_every_worktree() {
+    let sandbox = Sandbox::new();
+    for arguments in ["init", "commit --allow-empty -m start", "worktree add ../side"] {
+        sandbox.git(&sandbox.project, arguments);
+    }
+    let mut talk = Talk::new(&sandbox);
+    talk.folder = sandbox.project.with_file_name("side").join("web");
+    std::fs::create_dir(&talk.folder).unwrap();
+    talk.turn("labels come out blank", &["../api/print.rs"], WARNING);
+
+    assert_eq!(sandbox.export()[0]["changed"], json!(["api/print.rs"]));
+    assert!(Talk::new(&sandbox).edit("api/print.rs").contains(WARNING));
+}

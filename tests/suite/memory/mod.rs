@@ -20,7 +20,7 @@ mod upgrade;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use tenter::{
-    internal::{Config, Home, Service, random_id},
+    internal::{Config, DatabaseUrl, Home, Service, random_id},
     protocol::*,
 };
 
@@ -39,11 +39,9 @@ impl Open {
 
     fn try_new(sandbox: &Sandbox) -> Result<Self, Refusal> {
         let (state, models) = (sandbox.home.clone(), sandbox.models.clone());
-        let home = Home { config_file: state.join("config.toml"), state, models, database: None };
-        let service = Some(match &sandbox.database {
-            Some(database) => Service::open_database(&home, &Config::default(), &database.url)?,
-            None => Service::open(&home, &Config::default())?,
-        });
+        let database = sandbox.database.as_ref().map(|database| DatabaseUrl(database.url.clone()));
+        let home = Home { config_file: state.join("config.toml"), state, models, database };
+        let service = Some(Service::open(&home, &Config::default())?);
         Ok(Self { service, scope: Scope::of(project("shop"), Author::Person) })
     }
 
@@ -99,7 +97,7 @@ fn project(name: &str) -> Project {
 }
 
 fn observation(session: &str, step: Step) -> Observation {
-    let (id, time, session) = (random_id(), Timestamp::now(), session.to_owned());
+    let (id, time, session) = (Digest(random_id().0), Timestamp::now(), session.to_owned());
     Observation {
         id,
         agent: Agent::Claude,

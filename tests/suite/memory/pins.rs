@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use super::talk::Talk;
 use crate::support::{Sandbox, eventually};
 
 fn pin_text(number: usize) -> String {
@@ -29,4 +30,19 @@ fn pins_past_the_limit_come_whole_are_counted_and_leave_room_for_the_prompt() {
     assert!(block.contains("Invoices are rendered with Typst.") && !block.contains("An agent's pin"));
     assert_eq!(worker.event(&session.prompt("thanks")), json!({}));
     assert_eq!(sandbox.json(&["list", "--pinned"])[0]["text"], pin_text(119));
+}
+
+#[test]
+fn a_first_prompt_that_calls_for_more_than_a_block_holds_still_gets_the_rules_and_pins() {
+    let sandbox = Sandbox::new();
+    let answer = "The totals are summed for each line of the cart and then rounded once. ".repeat(8);
+    for part in ["tax", "postage", "coupons", "refunds", "deposits"] {
+        Talk::new(&sandbox).turn(&format!("rework the {part} in the cart totals"), &["cart.rs"], &answer);
+    }
+    let rule = format!("Prefer small commits. {}", "They are easier to review and to revert. ".repeat(8));
+    sandbox.run(&["remember", "--rule", &rule]);
+    (0..16).for_each(|number| drop(sandbox.run(&["remember", "--pin", &pin_text(number)])));
+
+    let block = Talk::new(&sandbox).say("who touched cart.rs?");
+    assert!(block.contains(rule.trim()) && block.contains(&pin_text(15)) && block.len() <= 8000, "{block}");
 }

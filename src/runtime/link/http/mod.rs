@@ -120,9 +120,9 @@ impl Transport for Gateway {
             recall.query = redact(&recall.query).into_owned();
         }
         if let Some(label) = &self.label {
-            // Refused here already, or an outage would put it off until it is refused unseen.
+            // Checked here too, or during an outage a note would be spooled, and refused later with nobody told.
             label.confine(&mut request.operation)?;
-            // What a read-only token can't deliver waits for one that can.
+            // The spool waits for a token that may write.
             if label.read_only {
                 return Ok(());
             }
