@@ -11,7 +11,7 @@ const TAG: &str = "tenter-memory";
 /// Starts every line of stored text, so that none can pose as an entry or as the frame.
 const QUOTE: &str = "| ";
 /// However much an agent would take.
-const MAX_BYTES: usize = 8000;
+pub const MAX_BYTES: usize = 8000;
 /// An entry that would get less text than this is left out.
 const MIN_TEXT_BYTES: usize = 80;
 const CUT: &str = "…\n";
@@ -80,6 +80,14 @@ pub fn entry(memory: &Memory, text: &str, branch: Option<&str>) -> String {
     heading(memory, branch) + &quote(text)
 }
 
+/// What a block of `limit` bytes leaves for hits after these entries. `None` if it can't hold them.
+pub fn room_after(whole: &[(Section, String)], limit: usize) -> Option<usize> {
+    let is_used =
+        |section: &Section| *section == Section::Notes || whole.iter().any(|(its, _)| its == section);
+    let frame = frame_bytes(&Vec::from_iter(Section::ALL.into_iter().filter(is_used)));
+    limit.min(MAX_BYTES).checked_sub(frame + whole.iter().map(|(_, entry)| entry.len()).sum::<usize>())
+}
+
 /// Like [`render`], after entries that come whole or not at all.
 pub fn render_after(
     whole: &[(Section, String)],
@@ -91,10 +99,7 @@ pub fn render_after(
         let entries = whole.iter().filter(|(its, _)| *its == section);
         (section, entries.map(|(_, entry)| entry.as_str()).collect::<String>())
     });
-    let used = bodies.iter().filter(|(section, body)| !body.is_empty() || *section == Section::Notes);
-    let (sections, sizes): (Vec<_>, Vec<_>) = used.map(|(section, body)| (*section, body.len())).unzip();
-    let Some(room) = limit.min(MAX_BYTES).checked_sub(frame_bytes(&sections) + sizes.iter().sum::<usize>())
-    else {
+    let Some(room) = room_after(whole, limit) else {
         hits.clear();
         return None;
     };

@@ -7,6 +7,7 @@ use super::{
     above::{Folder, OUTSIDE, SURPLUS},
     backend::{Filter, Result, Shelf, Transaction},
     block::Section,
+    capture::path_in,
     excerpt::{Excerpt, turn_in, without_rules},
     state::Session,
     thread::Threads,
@@ -15,7 +16,7 @@ use super::{
 };
 use crate::{
     base::digest::digest,
-    protocol::{Digest, Memory, MemoryId, MemoryKind, Project, ProjectNumber, Relation},
+    protocol::{Digest, Memory, MemoryId, MemoryKind, ProjectNumber, Relation},
 };
 
 /// In a turn that changed more files than this, tests aside, a remark must name the one that it is about.
@@ -66,12 +67,6 @@ pub fn list(
         transaction.set(Shelf::Remark, &key, is_listed.then_some(&[]))?;
     }
     Ok(())
-}
-
-/// A file as turns name it, from a path that is absolute or starts at the folder of a session.
-pub fn path_in(project: &Project, path: &str) -> String {
-    let path = Path::new(project.area.as_deref().unwrap_or_default()).join(path);
-    path.strip_prefix(&project.root).unwrap_or(&path).to_string_lossy().into_owned()
 }
 
 impl<'a> FileNotes<'a> {

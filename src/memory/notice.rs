@@ -1,10 +1,57 @@
-//! What the user is told of a block that their agent was given.
+//! What the user is told: of a block that their agent was given, of new rules, and of faults.
 
-use super::block::Section;
-use crate::{
-    base::text::{counted, one_line},
-    protocol::{Hit, MemoryKind},
+use super::{
+    Service,
+    backend::{Damage, Result, Shelf, Transaction},
+    block::Section,
+    rules,
+    state::{Reply, Session},
 };
+use crate::{
+    base::{
+        notices,
+        text::{counted, one_line},
+    },
+    protocol::{Hit, MemoryKind, ModelState, Observation, Step},
+};
+
+impl Service {
+    /// What is wrong with the store or the model, if the user has not heard of it yet.
+    pub(super) fn warnings(&self, transaction: &mut dyn Transaction, step: &Step) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        if let Some(damage @ Damage { told: false, .. }) = transaction.read(Shelf::Damage, &[])? {
+            warnings.push(damage.report.clone());
+            transaction.put(Shelf::Damage, &[], &Damage { told: true, ..damage })?;
+        }
+        if let (Step::Prompt { .. }, ModelState::Unavailable(why)) = (step, self.search.model_state())
+            && notices::once(&self.home, "no model")
+        {
+            let why = one_line(&why, 400);
+            warnings.push(format!("tenter: recall goes by keywords alone: {why}. See `tenter doctor`."));
+        }
+        Ok(warnings)
+    }
+}
+
+/// Tells the user of new rules, if this is a step whose notices they see.
+pub fn announce_rules(
+    transaction: &mut dyn Transaction,
+    session: &Session,
+    reply: &mut Reply,
+    observation: &Observation,
+) -> Result<()> {
+    let is_read = match observation.step {
+        Step::Answer { .. } => true,
+        Step::Start | Step::Prompt { .. } => observation.context_limit > 0,
+        _ => false,
+    };
+    if is_read {
+        let news = rules::take_news(transaction, session.logged_with(), session.holder.as_deref())?;
+        reply.outcome.notices.extend(rules::notices(&news));
+        reply.told = news.iter().map(|rule| rule.id).collect();
+    }
+    Ok(())
+}
 
 /// `hits` were searched for, and the rest was `given` without a search.
 pub fn notices_of(

@@ -6,8 +6,8 @@ use crate::{
     protocol::{Hit, Memory, MemoryKind, Refusal},
 };
 
-/// A block holds 8,000 bytes, and one that comes near that may have been cut.
-const UNCUT_BYTES: usize = 7900;
+/// A block that is nearly full may have been cut.
+const UNCUT_BYTES: usize = block::MAX_BYTES - 100;
 const PAGE_BYTES: usize = 6000;
 const DETAIL_BYTES: usize = 800;
 

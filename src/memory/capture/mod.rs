@@ -9,7 +9,7 @@ mod remedy;
 mod safeguard;
 mod turn;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use self::command::Command;
 pub use self::{
@@ -22,10 +22,11 @@ use super::block;
 use crate::{
     agents,
     base::{
+        files::normalise,
         redact::{redact, redact_blocks},
         text::{head, tail},
     },
-    protocol::{CommandRun, Event, EventKind, Step, ToolKind, ToolResult, TurnFacts},
+    protocol::{CommandRun, Event, EventKind, Project, Step, ToolKind, ToolResult, TurnFacts},
 };
 
 /// A longer prompt or answer loses its middle.
@@ -90,6 +91,12 @@ pub fn prose(text: &str) -> String {
     if text.len() <= MAX_PART_BYTES { text } else { [head(&text, HALF), GAP, tail(&text, HALF)].concat() }
 }
 
+/// A file as turns name it, from a path that is absolute or starts at the folder of a session.
+pub fn path_in(project: &Project, path: &str) -> String {
+    let path = Path::new(project.area.as_deref().unwrap_or_default()).join(path);
+    path.strip_prefix(&project.root).unwrap_or(&path).to_string_lossy().into_owned()
+}
+
 fn tool_step(event: &Event, result: &ToolResult) -> Option<Step> {
     let call = &result.call;
     let worked = result.runs.iter().filter(|run| run.failed != Some(true));
@@ -120,14 +127,7 @@ fn short(text: &str) -> String {
 
 /// The path from the session's folder if the file is inside it, and else from the root.
 fn locate(event: &Event, path: &str) -> String {
-    let mut whole = PathBuf::new();
-    for component in event.cwd.join(path).components() {
-        if component != Component::ParentDir {
-            whole.push(component);
-        } else {
-            whole.pop();
-        }
-    }
+    let whole = normalise(&event.cwd.join(path));
     let inside = whole.strip_prefix(&event.workspace).ok().filter(|_| event.workspace != Path::new(""));
     inside.unwrap_or(&whole).to_string_lossy().into_owned()
 }

@@ -1,13 +1,13 @@
 use std::{
     collections::{HashSet, VecDeque},
     mem,
-    path::Path,
 };
 
 use serde::{Deserialize, Serialize};
 
 use super::{
     lesson::Attempts,
+    path_in,
     turn::{add_answer, add_messages, answer_of, keep_messages, list},
 };
 use crate::{
@@ -224,8 +224,7 @@ impl Recorder {
         }
         let turn = self.current();
         for file in files.iter().filter(|file| !file.is_empty()) {
-            let path = Path::new(project.area.as_deref().unwrap_or_default()).join(file);
-            let path = path.strip_prefix(&project.root).unwrap_or(&path).to_string_lossy();
+            let path = path_in(project, file);
             list(&mut turn.files, &path);
             if edited {
                 list(&mut turn.changed, &path);

@@ -19,7 +19,8 @@ use self::embed::Worker;
 pub use self::{
     embed::{Embedder, ModelChoice, fetch_model, model_problem},
     language::{
-        Analyzer, FollowUp, Request, Traits, concedes, follow_up, is_stop_word, passages, reports_back, title,
+        Analyzer, FollowUp, Phrases, Request, Traits, concedes, follow_up, is_stop_word, passages,
+        reports_back, title,
     },
     priority::LowPriority,
     rank::{Bm25, is_an_aside},

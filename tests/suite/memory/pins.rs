@@ -35,9 +35,9 @@ fn pins_past_the_limit_come_whole_are_counted_and_leave_room_for_the_prompt() {
 #[test]
 fn a_first_prompt_that_calls_for_more_than_a_block_holds_still_gets_the_rules_and_pins() {
     let sandbox = Sandbox::new();
-    let answer = "The totals are summed for each line of the cart and then rounded once. ".repeat(8);
+    let answer = "Each figure is summed for every line and then rounded once. ".repeat(8);
     for part in ["tax", "postage", "coupons", "refunds", "deposits"] {
-        Talk::new(&sandbox).turn(&format!("rework the {part} in the cart totals"), &["cart.rs"], &answer);
+        Talk::new(&sandbox).turn(&format!("rework the {part} in the yearly totals"), &["cart.rs"], &answer);
     }
     let rule = format!("Prefer small commits. {}", "They are easier to review and to revert. ".repeat(8));
     sandbox.run(&["remember", "--rule", &rule]);

@@ -1,19 +1,20 @@
 //! English phrases by which a text says that it overrides an earlier one.
 
+use super::Phrases;
 use crate::base::text;
 
-const CHANGES: &str = "moved,switched,migrated,replaced,replaces,changed to,upgraded,downgraded,renamed,\
-    no longer,anymore,from now on,now use,now uses,is now,are now,we now,turned out,turns out,was wrong,\
-    correction,actual cause,real cause";
-const CORRECTIONS: &str = "actually,instead,root cause,my mistake,not the cause,not it,didn t help,did not help,\
-    didn t work,did not work,didn t fix,did not fix,still fails,still failing";
+const CHANGES: &str = "moved|switched|migrated|replaced|replaces|changed to|upgraded|downgraded|renamed|\
+    no longer|anymore|from now on|now use|now uses|is now|are now|we now|turned out|turns out|was wrong|\
+    correction|actual cause|real cause";
+const CORRECTIONS: &str = "actually|instead|root cause|my mistake|not the cause|not it|didn t help|did not help|\
+    didn t work|did not work|didn t fix|did not fix|still fails|still failing";
 
 /// A cue further in is about some detail.
 const READ: usize = 1000;
 
 /// Whether the text says that something has changed.
 pub fn marks_a_change(text: &str) -> bool {
-    has_any(text, CHANGES.split(','))
+    opening(text).has(CHANGES)
 }
 
 /// Whether a short answer gives a new value to a name, such as `MAX_RETRIES`, of which an older one spoke.
@@ -34,12 +35,12 @@ pub fn sets_anew(answer: &str, older: &str) -> bool {
 
 /// Whether the text may correct what came just before it. Weaker cues count here.
 pub fn marks_a_correction(text: &str) -> bool {
-    has_any(text, CHANGES.split(',').chain(CORRECTIONS.split(',')))
+    let words = opening(text);
+    words.has(CHANGES) || words.has(CORRECTIONS)
 }
 
-fn has_any<'a>(text: &str, mut phrases: impl Iterator<Item = &'a str>) -> bool {
-    let words =
-        text::head(text, READ).to_lowercase().replace(|character: char| !character.is_alphanumeric(), " ");
-    let words = format!(" {words} ");
-    phrases.any(|phrase| words.contains(&format!(" {phrase} ")))
+/// Signs leave empty words between them, so that no phrase reaches across a comma or a full stop.
+fn opening(text: &str) -> Vec<String> {
+    let text = text::head(text, READ).to_lowercase();
+    text.split(|character: char| !character.is_alphanumeric()).map(str::to_owned).collect()
 }

@@ -1,6 +1,6 @@
 //! Whether a prompt replies to the turn before it, told from the words of both.
 
-use super::intent::RECORDING;
+use super::{Phrases, intent::RECORDING};
 use crate::base::text::{head, is_one_of, tail};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,8 +72,6 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
     let is_nod = |word: &String| is_one_of(word, NODS);
     let lead = all.iter().take_while(|word| is_one_of(word, FILLERS) || is_nod(word)).count();
     let (has_nod, rest) = (all[..lead].iter().any(is_nod), &all[lead..]);
-    let (whole, start) = (phrase(&all), phrase(rest));
-    let opens_with = |list: &str| list.split('|').any(|cue| start.starts_with(&format!(" {cue} ")));
     let names = |list| rest.iter().any(|word| is_one_of(word, list));
     let echoes = |text: &str| {
         let offered = words(text);
@@ -83,18 +81,18 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
 
     // A ban on committing, or on something that did not come up, finds no fault with the answer.
     let is_elsewhere = || rest.len() > 4 && !names(PRONOUNS) && !echoes(head(answer, 4 * CLOSING_BYTES));
-    if opens_with("dont commit|do not commit|dont push|do not push")
-        || (opens_with("dont|do not|never") && !opens_with(FALSE_OBJECTIONS) && is_elsewhere())
+    if rest.starts("dont commit|do not commit|dont push|do not push")
+        || (rest.starts("dont|do not|never") && !rest.starts(FALSE_OBJECTIONS) && is_elsewhere())
     {
         return Some(FollowUp::Continues);
     }
-    if (opens_with(OBJECTIONS) && !opens_with(FALSE_OBJECTIONS))
-        || has_any(&whole, COMPLAINTS)
-        || has_any(&phrase(&rest[..rest.len().min(SHORT)]), DENIALS)
+    if (rest.starts(OBJECTIONS) && !rest.starts(FALSE_OBJECTIONS))
+        || all.has(COMPLAINTS)
+        || rest[..rest.len().min(SHORT)].has(DENIALS)
         || (rest.first().is_some_and(|word| is_one_of(word, SUBJECTS))
             && names(NEGATIONS)
             && echoes(head(answer, 4 * CLOSING_BYTES)))
-        || (whole.contains(" instead ") && !whole.contains(" instead of "))
+        || (all.has("instead") && !all.has("instead of"))
         || UNSPACED_OBJECTIONS.iter().any(|cue| opening.starts_with(cue))
     {
         return Some(FollowUp::Corrects);
@@ -103,7 +101,7 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
         return None;
     }
     let closing = tail(answer, CLOSING_BYTES);
-    let asked = closing.contains(['?', '？']) || has_any(&phrase(&words(closing)), OFFERS);
+    let asked = closing.contains(['?', '？']) || words(closing).has(OFFERS);
     let (is_short, is_question) = (rest.len() <= SHORT, opening.contains(['?', '？']));
     let has_verb = rest.first().is_some_and(|word| is_one_of(word, DECIDING_VERBS));
     let points_back = names(PRONOUNS) || rest.iter().any(|word| is_number(word));
@@ -115,7 +113,7 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
     let answers = asked
         && !is_question
         && (has_nod || (has_verb && is_short) || (echoes(closing) && !opening.contains("://")));
-    if (opens_with(ASSENTS) && !start.starts_with(" go to "))
+    if (rest.starts(ASSENTS) && !rest.starts("go to"))
         || picks
         || answers
         || (has_verb && is_short && points_back && !is_question)
@@ -123,13 +121,13 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
     {
         return Some(FollowUp::Decides);
     }
-    (opens_with(LINKS) && (rest.len() <= 3 || !opens_with("why")) || (is_short && names(PRONOUNS)))
+    (rest.starts(LINKS) && (rest.len() <= 3 || !rest.starts("why")) || (is_short && names(PRONOUNS)))
         .then_some(FollowUp::Continues)
 }
 
 /// Whether an answer takes the last one back, in whatever words the user objected.
 pub fn concedes(answer: &str) -> bool {
-    has_any(&phrase(&words(head(answer, 40))), CONCESSIONS)
+    words(head(answer, 40)).has(CONCESSIONS)
 }
 
 /// Whether a prompt states a fact, as one does who has checked the answer to the question that they `asked`.
@@ -141,21 +139,13 @@ pub fn reports_back(prompt: &str, asked: &str) -> bool {
         && has(prompt, 5, "is isnt are arent was wasnt its shows says checked")
 }
 
-/// In small letters, and without apostrophes, which many leave out.
+/// In small letters, and without apostrophes, which many leave out. Unlike in `wording`, any sign parts them.
 pub(super) fn words(text: &str) -> Vec<String> {
     let text = text.to_lowercase().replace(['\'', '’'], "");
     text.split(|character: char| !character.is_alphanumeric())
         .filter(|word| !word.is_empty())
         .map(str::to_owned)
         .collect()
-}
-
-fn phrase(words: &[String]) -> String {
-    format!(" {} ", words.join(" "))
-}
-
-fn has_any(phrase: &str, cues: &str) -> bool {
-    cues.split('|').any(|cue| phrase.contains(&format!(" {cue} ")))
 }
 
 /// The number of an item in a list.
