@@ -32,7 +32,9 @@ const EARLIER_BYTES: usize = 260;
 const WRAP_UP_BYTES: usize = 110;
 /// A shorter answer to a prompt that names next to nothing is not worth telling.
 const ONE_LINE_BYTES: usize = 80;
-const WISHES: usize = 4;
+const WISHES: usize = 6;
+/// What where the work stopped gives up for them, down to its least.
+const WISHES_BYTES: usize = 420;
 /// How many earlier pieces of work are named, and in how many bytes each.
 const LATELY: usize = 4;
 const TITLE_BYTES: usize = 80;
@@ -57,9 +59,9 @@ impl Service {
         let own =
             latest_turns(&*records, session, Filter { session: Some(&session.name), ..Filter::default() })?;
         let mut projects = session.projects.clone();
-        let (section, turns, elsewhere) = match own.is_empty() {
+        let (section, turns, off_the_branch) = match own.is_empty() {
             true => {
-                let (mut turns, elsewhere) = on_the_branch(&*records, session)?;
+                let (mut turns, off_the_branch) = on_the_branch(&*records, session)?;
                 for folder in self.folders_above(&*records, view)? {
                     let above =
                         folder.latest(&*records, &holders_turns(session, Filter::default()), LOOK_BACK)?;
@@ -67,19 +69,19 @@ impl Service {
                     turns.sort_by_key(|turn| Reverse(turn.time));
                     projects.push(folder.project);
                 }
-                (Section::LastSession, turns, elsewhere)
+                (Section::LastSession, turns, off_the_branch)
             }
-            false if after_compaction => (Section::OwnSession, own, None),
+            false if after_compaction => (Section::OwnSession, own, Vec::new()),
             // It was resumed, and has its own turns in view.
-            false => (Section::OwnSession, Vec::new(), None),
+            false => (Section::OwnSession, Vec::new(), Vec::new()),
         };
 
         let sight = Sight::only_of(session.holder.as_deref());
         let threads = Threads { records: &*records, projects: &projects, sight: &sight };
         let mut picks = pick(&turns, section == Section::OwnSession);
-        picks.extend(elsewhere.map(|turn| (turn, EARLIER_BYTES)));
+        picks.extend(much_later(&off_the_branch, &turns).map(|turn| (turn.clone(), EARLIER_BYTES)));
         let picks = with_outcomes(&threads, picks)?;
-        let wished = wished(&turns, &picks);
+        let wished = wished(turns.iter().chain(&off_the_branch).collect(), &picks);
         let lately = lately(
             &threads,
             turns,
@@ -102,6 +104,10 @@ impl Service {
             |section, rule: Memory| Excerpt::whole(section, view.present(rule), "It is a standing rule.");
         let stated = users.len();
         users.into_iter().for_each(|rule| offer(as_rule(Section::Rules, rule), &mut room, reserved));
+        let wishes_lead = if wished.is_empty() { 0 } else { block::frame_bytes(&[Section::Wishes]) };
+        let wanted: usize = wished.iter().map(|(turn, wish)| block::entry(turn, wish, branch).len()).sum();
+        let for_wishes = (wishes_lead + wanted).min(WISHES_BYTES).min(room.saturating_sub(reserved));
+        room -= for_wishes;
         for (turn, bytes) in picks {
             // The heading, the labels and the marks of the quotation come on top.
             let overhead = 60 + block::heading(&turn, branch).len();
@@ -113,9 +119,10 @@ impl Service {
             let (text, reason) = (turn_in(&turn, bytes), "It is where the work stopped.");
             offer(Excerpt::part(section, view.present(turn), text, branch, reason), &mut room, 0);
         }
+        room += for_wishes;
         let lead = if agents.is_empty() { 0 } else { block::frame_bytes(&[Section::Notes]) };
         agents.into_iter().for_each(|rule| offer(as_rule(Section::Notes, rule), &mut room, lead));
-        let lead = lead + if wished.is_empty() { 0 } else { block::frame_bytes(&[Section::Wishes]) };
+        let lead = lead + wishes_lead;
         for (turn, wish) in wished {
             let reason = "It may say how the user wants things done.";
             offer(Excerpt::part(Section::Wishes, view.present(turn), wish, branch, reason), &mut room, lead);
@@ -174,15 +181,20 @@ fn with_outcomes(threads: &Threads<'_>, picks: Vec<Pick>) -> Result<Vec<Pick>> {
 }
 
 /// What the user said lately that may be a rule, unless they have repeated or overturned it since.
-fn wished(turns: &[Memory], picks: &[Pick]) -> Vec<(Memory, String)> {
-    let untold =
-        turns.iter().enumerate().filter(|(_, turn)| picks.iter().all(|(told, _)| told.id != turn.id));
+fn wished(mut turns: Vec<&Memory>, picks: &[Pick]) -> Vec<(Memory, String)> {
+    turns.sort_by_key(|turn| Reverse(turn.time));
+    let untold = turns
+        .iter()
+        .copied()
+        .enumerate()
+        .filter(|(_, turn)| picks.iter().all(|(told, _)| told.id != turn.id));
     let wished = untold.filter_map(|(at, turn)| {
         let (said, answer) = (turn.prompt(), turn.prompt_and_answer().1);
         let only_answered = turn.files.is_empty() && turn.commands.is_empty();
         let wishes = wishes(said, if only_answered { answer } else { "" });
         let wish = (!wishes.is_empty()).then(|| without_rules(turn, &wishes.join(" ")))?;
-        let is_void = wish.trim().is_empty() || is_superseded(&wish, turns[..at].iter().map(Memory::prompt));
+        let is_void =
+            wish.trim().is_empty() || is_superseded(&wish, turns[..at].iter().map(|later| later.prompt()));
         (!is_void).then(|| (turn.clone(), wish.trim().to_owned()))
     });
     wished.take(WISHES).collect()
@@ -212,17 +224,26 @@ fn title_of(turn: &Memory) -> String {
     clip(&asked_in(turn), TITLE_BYTES)
 }
 
-/// The latest turns of the session's branch, or else of the project; and any much later work on another branch.
-fn on_the_branch(records: &dyn Transaction, session: &Session) -> Result<(Vec<Memory>, Option<Memory>)> {
+/// The latest turns of the session's branch, or else of the project; and those of the project's latest that are on
+/// another branch.
+fn on_the_branch(records: &dyn Transaction, session: &Session) -> Result<(Vec<Memory>, Vec<Memory>)> {
     let branch = session.project.branch.as_deref();
     let anywhere = latest_turns(records, session, Filter::default())?;
     if anywhere.iter().all(|turn| turn.branch.as_deref() == branch) {
-        return Ok((anywhere, None));
+        return Ok((anywhere, Vec::new()));
     }
     let here = latest_turns(records, session, Filter { branch, ..Filter::default() })?;
-    let Some(stopped) = here.first().map(|turn| turn.time) else { return Ok((anywhere, None)) };
-    let elsewhere = anywhere.into_iter().find(|turn| !is_wrap_up(turn));
-    Ok((here, elsewhere.filter(|turn| turn.time.duration_since(stopped) > MUCH_LATER)))
+    if here.is_empty() {
+        return Ok((anywhere, Vec::new()));
+    }
+    Ok((here, anywhere.into_iter().filter(|turn| turn.branch.as_deref() != branch).collect()))
+}
+
+/// The latest work `elsewhere`, if it is much later than the latest `here`.
+fn much_later<'a>(elsewhere: &'a [Memory], here: &[Memory]) -> Option<&'a Memory> {
+    let stopped = here.first()?.time;
+    let latest = elsewhere.iter().find(|turn| !is_wrap_up(turn));
+    latest.filter(|turn| turn.time.duration_since(stopped) > MUCH_LATER)
 }
 
 fn holders_turns<'a>(session: &Session, filter: Filter<'a>) -> Filter<'a> {

@@ -189,6 +189,21 @@ fn what_may_be_a_rule_is_told_until_it_is_overturned_and_a_dropped_rule_is_not()
     assert!(!briefing(&sandbox).contains("on poetry"));
 }
 
+#[test]
+fn a_wish_is_told_on_another_branch_and_beside_long_unfinished_work() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&sandbox.project, "init -b parcels");
+    Talk::new(&sandbox).turn("no, weights are grams", &["parcel.rs"], "Converted.");
+    sandbox.git(&sandbox.project, "checkout -b invoices");
+    let talk = Talk::new(&sandbox);
+    let report = format!("{}Still to do: the footer.", "The table has another column of prices. ".repeat(30));
+    for part in ["header", "table", "totals"] {
+        talk.turn(&format!("Render the invoice {part} as a PDF"), &["invoice.rs"], &report);
+    }
+    let start = briefing(&sandbox);
+    assert!(start.contains("weights are grams") && start.contains("invoice totals"), "{start}");
+}
+
 /// While a store is slow to be created, the steps of a first turn wait in the spool.
 fn with_a_store() -> Sandbox {
     let sandbox = Sandbox::new();

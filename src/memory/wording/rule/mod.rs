@@ -2,6 +2,8 @@
 //! can still be recalled. A false one is given to every session, so each test here prefers to miss.
 
 mod custom;
+mod norm;
+mod reply;
 mod vocabulary;
 mod wish;
 
@@ -47,7 +49,9 @@ pub fn statements<'a>(message: &'a str, answer: &str) -> Vec<Statement<'a>> {
     let (mut forces, mut is_quoting) = (Vec::new(), false);
     for sentence in &all {
         let is_read = is_own(sentence.line) && !is_quoting;
-        forces.push(if is_read { force_of(sentence, is_typed) } else { None });
+        let is_agreed = message.len() <= MAX_RULE_BYTES && wish::is_an_agreed_norm(sentence.text, answer);
+        let force = || if is_agreed { Some(Force::Lasting) } else { force_of(sentence, is_typed) };
+        forces.push(is_read.then(force).flatten());
         is_quoting |= opens_a_quotation(sentence.text);
     }
     if message.len() <= MAX_RULE_BYTES && forces.iter().all(|force| *force < Some(Force::General)) {
@@ -307,8 +311,7 @@ fn is_general_order(clause: &[String], whole: &[String]) -> bool {
 /// Whether the words start with a verb for the agent: a usual one, or any plain word that takes an object.
 fn is_a_deed(words: &[String]) -> bool {
     let [verb, object, ..] = words else { return words.starts(HABITS) || words.starts(DEEDS) };
-    let is_inflected =
-        (verb.ends_with("ed") && !verb.ends_with("eed")) || is_plural(verb) || verb.ends_with("ing");
+    let is_inflected = is_past(verb) || is_plural(verb) || verb.ends_with("ing");
     let is_plain = !is_inflected && !is_stop_word(verb) && !verb.ends_with("ly") && !words.starts(NO_DEEDS);
     let has_object =
         is_plural(object) || words[1..].starts("the|a|an|your|all|any|every|everything|anything");
@@ -367,6 +370,12 @@ fn is_order(clause: &[String]) -> bool {
 
 fn is_plural(word: &str) -> bool {
     word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us")
+}
+
+fn is_past(verb: &str) -> bool {
+    const IRREGULAR: &str =
+        "did ran made wrote rewrote built found got took went broke lost left sent kept had saw";
+    (verb.ends_with("ed") && !verb.ends_with("eed")) || is_one_of(verb, IRREGULAR)
 }
 
 /// A long quotation is someone else's sentence. A short one, or a command, names something.

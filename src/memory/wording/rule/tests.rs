@@ -104,14 +104,42 @@ fn what_the_model_promises_for_good_is_a_rule() {
 }
 
 #[test]
+fn a_norm_is_a_rule_if_the_model_only_agrees() {
+    for norm in [
+        "I like to read the plan before any code",
+        "after you rename a column, regenerate the client",
+        "module names should match their folder",
+        "we review designs in writing",
+    ] {
+        assert_eq!(statements(norm, "Sure, I'll do that.").len(), 1, "{norm}");
+        assert!(statements(norm, "Okay. Renamed two of them.").is_empty(), "{norm}");
+    }
+    for message in [
+        "I like the second layout",
+        "before you start, read the ticket",
+        "when you are done, tell me",
+        "we need pagination",
+        "we sell gift cards, add a page for those",
+        "buttons should be blue",
+        "don't bother with docs",
+        "review this:\nFunctions must have docstrings.",
+    ] {
+        assert!(statements(message, "Okay.").is_empty(), "{message}");
+    }
+}
+
+#[test]
 fn any_text_gives_only_parts_of_itself() {
     let pieces = [
         "always", "never ", "no ", ". ", ", ", ": ", "\n", "\"", "`", "用。", "İ", "we use ", "- ", "ever",
-        "in ", "s",
+        "in ", "s", "when ", "you ", "i ", "tests ", "are ", "this ",
     ];
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..2000 {
         let text: String = (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
-        assert!(statements(&text, &text).iter().all(|rule| text.contains(rule.text)), "{text}");
+        for answer in [&text, "Okay."] {
+            assert!(statements(&text, answer).iter().all(|rule| text.contains(rule.text)), "{text}");
+            assert!(wishes(&text, answer).iter().all(|wish| text.contains(wish)), "{text}");
+        }
     }
 }

@@ -63,6 +63,11 @@ pub const PRODUCTS: &str = "commit messages|commit titles|commit subjects|commit
     pr descriptions|branch names|branches|comments|docstrings|answers|replies|responses|explanations|summaries|\
     migrations|new code|all code|documentation|docs|new files|new tests|variable names|every pr|every commit|\
     every change|every new|each pr|each commit";
+/// What a project has many of, and conventions for.
+pub const PARTS: &str = "test|tests|specs|fixtures|endpoint|endpoints|route|routes|handler|handlers|migration|migrations|\
+    component|components|function|functions|module|modules|class|classes|query|queries|import|imports|file|files|\
+    script|scripts|timestamp|timestamps|dates|times|money|amounts|prices|ids|strings|secrets|config|logging|logs|\
+    errors|styles|types|dependencies|deps|feature|features|change|changes|release|releases|pr|commit|branch";
 /// After "no", these tell how things went.
 pub const OUTCOMES: &str = "errors|error|failures|warnings|changes|change|issues|problems|problem|worries|thanks|\
     results|logs|output|bugs|crashes|questions|need|luck|idea|difference|commits|messages|rows|data|items|matches";

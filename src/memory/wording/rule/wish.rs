@@ -1,32 +1,29 @@
 //! Sentences that may say how the user wants things done, but are not surely meant to last. They are given only
 //! while their turn is recent, so a false one costs little.
 
-use super::{clauses, is_a_deed, is_order, vocabulary::*};
+use super::{
+    clauses, is_english, names_the_project,
+    norm::{Form, JOBS, form_of, points},
+    reply::only_assents,
+    vocabulary::*,
+};
 use crate::memory::wording::{
     sentences::{is_question, sentences},
     words::{Phrases, words},
 };
 
 /// A longer message is a task with its conditions.
-const MESSAGE_BYTES: usize = 300;
-const SENTENCE_BYTES: usize = 140;
-/// A sentence without one of these is not looked at further.
-const SIGNS: &str = "no|not|dont|never|only|all|every|everything|anything|any|when|whenever|before|after|we|were|keep|for|hate|stand|please|pls";
-const REFUSALS: &str = "dont|do not|never|you dont need to";
-const DISLIKES: &str =
-    "were not using|we dont have|i dont like|i dont want|i do not want|i hate|i cant stand";
-const OCCASIONS: &str =
-    "whenever you|when you|before you|after you|before merging|before committing|before pushing";
-const EVERYWHERE: &str = "for all|for every|for everything|for anything|for any|on every|on everything|with every|in all|in every|sure every";
-const CHOICES: &str = "were on|we use|we only use|only use|we got rid of|we dropped|we removed";
+const MESSAGE_BYTES: usize = 400;
+const SENTENCE_BYTES: usize = 160;
 const OBSTACLES: &str = "no|not|nothing|never|cant|cannot|wont|dont|must|has to";
-const THAT_JOINS: &str = "that goes for|that applies to|nothing that|anything that|everything that";
-/// With "all", these still order one job.
-const JOBS: &str =
-    "add|remove|rename|write|bump|update|delete|apply|run|commit|give|show|check|make the|change";
-
-/// How an answer opens that has nothing to do but take note.
-const ACKNOWLEDGEMENTS: &str = "understood|noted|will do|got it|ill remember|ill keep that in mind";
+/// A message that opens so puts the model right.
+const CORRECTIONS: &str = "no|nope|nah|wrong|ugh|thats not|again|you|why did you";
+/// These set a sentence apart from the task, or widen it.
+const WIDENINGS: &str = "btw|by the way|fyi|heads up|for the record|just so you know|in general|as a habit|\
+    always|generally|throughout|convention|remember";
+/// The user tells of their next step, or has the model wait for it.
+const MOMENTS: &str = "was|i will|ill|i guess|im going|let me|hold on|hold off|wait|sec|brb|later|now|\
+    for a bit|go ahead|lets|we need|we have|thanks|thank you|sounds good|keep going|carry on|continue";
 
 /// `answer` is what the model said to the message, if it did nothing else.
 pub fn wishes<'a>(message: &'a str, answer: &str) -> Vec<&'a str> {
@@ -34,7 +31,7 @@ pub fn wishes<'a>(message: &'a str, answer: &str) -> Vec<&'a str> {
     if message.len() > MESSAGE_BYTES || message.starts_with(['/', '<', '#', '{']) || answers_questions {
         return Vec::new();
     }
-    let is_noted = answer.len() <= SENTENCE_BYTES && words(answer).skip("ok|okay").starts(ACKNOWLEDGEMENTS);
+    let is_noted = only_assents(answer);
     // "2, we can't add servers" picks an option, and says what rules out the others.
     let option = message
         .split_once(['.', ',', ')'])
@@ -42,65 +39,63 @@ pub fn wishes<'a>(message: &'a str, answer: &str) -> Vec<&'a str> {
     let is_a_choice = option.is_some() && !message.contains('\n');
     let is_a_wish = |sentence: &&str| {
         let whole = words(sentence);
+        if !may_last(sentence, &whole) {
+            return false;
+        }
+        let clauses = clauses(sentence);
         let is_a_reason = is_a_choice && whole.len() > 5 && whole.has(OBSTACLES);
-        (is_noted || is_a_reason || whole.has(SIGNS))
-            && may_last(sentence, &whole)
-            && (is_noted || is_a_reason || states_a_norm(sentence))
+        match form_of(&clauses) {
+            Some(Form::Order | Form::Norm) => true,
+            Some(Form::Hint) => {
+                !whole.has(MOMENTS) && (is_noted || is_a_reason || is_widened(message, &clauses, &whole))
+            }
+            None => (is_noted || is_a_reason) && stands_alone(&clauses, &whole),
+        }
     };
     sentences(message).into_iter().map(|sentence| sentence.text).filter(is_a_wish).collect()
 }
 
-/// False for a question, a fault, and what is said of the moment or of a thing at hand.
+/// Whether a sentence states a norm, and the model had nothing to do but agree. Together they make a rule.
+pub(super) fn is_an_agreed_norm(sentence: &str, answer: &str) -> bool {
+    let whole = words(sentence);
+    only_assents(answer) && may_last(sentence, &whole) && is_english(sentence) && {
+        let clauses = clauses(sentence);
+        // In "we use Stripe, add a refund button", the norm only explains the job.
+        let has_a_job =
+            clauses.iter().skip(1).any(|it| it.starts(JOBS)) && !whole.has("when|whenever|before|after");
+        form_of(&clauses) == Some(Form::Norm) && !has_a_job && stands_alone(&clauses, &whole)
+    }
+}
+
+/// False for a question, a quotation, and what is said of the moment.
 fn may_last(sentence: &str, whole: &[String]) -> bool {
     let is_asked = is_question(sentence) || whole.skip(FILLERS).starts(ASKING);
     let is_quoting = sentence.contains(['@', '"']) || sentence.contains("://");
-    let points = whole.has("this|these|those") || (whole.has("that") && !whole.has(THAT_JOINS));
-    let is_passing =
-        whole.has(FOR_NOW) || whole.has(FAULTS) || whole.has("just|first|was|i will|ill|i think");
-    whole.len() > 2 && sentence.len() <= SENTENCE_BYTES && !(is_asked || is_quoting || points || is_passing)
+    let is_local = whole.has("in this|on this|for this") && !names_the_project(whole);
+    let is_passing = whole.has(FOR_NOW)
+        || whole.skip("no|ok").starts("just") && !whole.has("so you know")
+        || whole.has("i think");
+    whole.len() > 1 && sentence.len() <= SENTENCE_BYTES && !(is_asked || is_quoting || is_local || is_passing)
 }
 
-fn states_a_norm(sentence: &str) -> bool {
-    let clauses = clauses(sentence);
-    clauses.iter().enumerate().any(|(at, clause)| {
-        // Further in, "them" may point at what the sentence itself has named.
-        let has_antecedent = at > 0 && clause.has("them") && clauses[at - 1].len() > 3;
-        let before = at.checked_sub(1).map(|before| &clauses[before][..]);
-        (has_antecedent || !clause.has("it|them|one|ones")) && is_a_norm(clause, before)
-    })
+/// Whether a sentence would mean the same in a later session.
+fn stands_alone(clauses: &[Vec<String>], whole: &[String]) -> bool {
+    let before = |at: usize| at.checked_sub(1).map(|before| &clauses[before][..]);
+    whole.len() > 2
+        && !whole.has(MOMENTS)
+        && !whole.has(FAULTS)
+        && !clauses.iter().enumerate().any(|(at, clause)| points(clause, before(at)))
 }
 
-fn is_a_norm(clause: &[String], before: Option<&[String]>) -> bool {
-    let is_short = |rest: &[String], most| (1..=most).contains(&rest.len());
-    let names_a_kind = [
-        clause
-            .after("no")
-            .is_some_and(|it| is_short(it, 4) && is_order(it) && !it.has(OUTCOMES) && !it.has("were")),
-        clause.after(REFUSALS).is_some_and(|it| {
-            it.len() > 1 && (is_a_deed(it) || clause.starts("you")) && it[1..] != ["anything"]
-        }),
-        clause.after(DISLIKES).is_some_and(|it| !it.is_empty() && !it.starts("a|an|to")),
-        clause.after("not").is_some_and(|it| is_short(it, 2)) && before.is_some_and(|it| !it.has("the|it")),
-        clause.len() > 1 && clause.ends_with(&["only".to_owned()]),
-        clause.starts(CHOICES),
-        // "Small commits please" orders no job.
-        clause.split_last().is_some_and(|(last, rest)| {
-            ["please", "pls"].contains(&&**last)
-                && rest.len() > 1
-                && is_order(rest)
-                && !rest.starts(HABITS)
-                && !rest.starts(DEEDS)
-                && !rest.starts(JOBS)
-        }),
-        clause.starts("for") && clause.has("use|go with|stick to|stick with") && !clause.has("a|an"),
-    ];
-    let is_a_practice = clause.len() > 3 && !clause[2..].starts("a|an|the|to") && !clause.has("here");
-    (names_a_kind.contains(&true) && !clause.has("the"))
-        || clause.after("we").is_some_and(|it| it.starts(HABITS) || it.starts(DEEDS)) && is_a_practice
-        || clause.has(OCCASIONS)
-        || (clause.has(EVERYWHERE) && !clause.starts(JOBS))
-        || (clause.starts("all|every|everything") && clause.has("has to|must|goes|go"))
-        || (clause.starts("keep") && clause.has(PRODUCTS))
+/// Whether something beside its form says that a sentence is about more than the task.
+fn is_widened(message: &str, clauses: &[Vec<String>], whole: &[String]) -> bool {
+    let all = words(message);
+    let is_placed = |it: &Vec<String>| it.last().is_some_and(|last| last == "here" || last == "everywhere");
+    all.starts(CORRECTIONS)
+        || all.has(REPETITIONS)
+        || whole.has(WIDENINGS)
+        || names_the_project(whole)
+        || clauses.iter().any(is_placed)
 }
 
 #[cfg(test)]
@@ -134,7 +129,22 @@ mod tests {
         ] {
             assert_eq!(wishes(message, ""), [""; 0], "{message}");
         }
-        assert_eq!(wishes("shorter answers would help", "Understood.").len(), 1);
-        assert!(wishes("hold off for now", "Understood.").is_empty());
+    }
+
+    #[test]
+    fn a_plain_statement_is_a_wish_if_it_corrects_is_set_apart_or_gets_only_a_yes() {
+        for (message, answer, is_a_wish) in [
+            ("weights are grams", "", false),
+            ("no, weights are grams", "", true),
+            ("Add the parcel form. Btw weights are grams.", "", true),
+            ("weights are grams", "Okay, grams.", true),
+            ("weights are grams", "Okay. Converted them.", false),
+            ("no, weights are disappearing", "", false),
+            ("shorter answers would help", "Understood.", true),
+            ("hold off for now", "Understood.", false),
+            ("let me look at the diff", "Sure.", false),
+        ] {
+            assert_eq!(wishes(message, answer).len(), usize::from(is_a_wish), "{message} / {answer}");
+        }
     }
 }
