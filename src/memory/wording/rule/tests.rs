@@ -106,7 +106,7 @@ fn what_the_model_promises_for_good_is_a_rule() {
 #[test]
 fn a_norm_is_a_rule_if_the_model_only_agrees() {
     for norm in [
-        "I like to read the plan before any code",
+        "I like to read a plan before any code",
         "after you rename a column, regenerate the client",
         "module names should match their folder",
         "we review designs in writing",
