@@ -67,7 +67,7 @@ pub(super) fn points(clause: &[String], before: Option<&[String]>) -> bool {
                 !joins && !rest.starts("that goes for|that applies to")
             }
             "it" => at < 4 && !rest.starts("it when") && !clause.has(ANNOYANCES),
-            "them" => !names_things(earlier) && !before.is_some_and(|it| it.len() > 3),
+            "them" => !names_things(earlier) && before.is_none_or(|it| it.len() <= 3),
             "one" | "ones" => earlier.has("the"),
             _ => false,
         }
