@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::talk::{Talk, briefing, ids_in};
+use super::talk::{Talk, briefing, ids_in, with_a_store};
 use crate::support::Sandbox;
 
 #[test]
@@ -202,11 +202,4 @@ fn a_wish_is_told_on_another_branch_and_beside_long_unfinished_work() {
     }
     let start = briefing(&sandbox);
     assert!(start.contains("weights are grams") && start.contains("invoice totals"), "{start}");
-}
-
-/// While a store is slow to be created, the steps of a first turn wait in the spool.
-fn with_a_store() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.run(&["list"]);
-    sandbox
 }

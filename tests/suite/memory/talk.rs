@@ -58,6 +58,13 @@ impl<'a> Talk<'a> {
     }
 }
 
+/// While a store is slow to be created, the steps of a first turn wait in the spool.
+pub fn with_a_store() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["list"]);
+    sandbox
+}
+
 /// What a new session starts with.
 pub fn briefing(sandbox: &Sandbox) -> String {
     Talk::new(sandbox).start("startup")
