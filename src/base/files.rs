@@ -83,6 +83,15 @@ pub fn if_present<T>(found: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
+/// Removes a file or a folder, if it is there.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match if_present(fs::symlink_metadata(path))? {
+        Some(found) if found.is_dir() => fs::remove_dir_all(path),
+        Some(_) => fs::remove_file(path),
+        None => Ok(()),
+    }
+}
+
 /// Lets this process have `count` files open, or as many as the system allows.
 pub fn allow_open(count: u64) -> io::Result<()> {
     let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;

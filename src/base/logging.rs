@@ -46,6 +46,11 @@ pub fn contain_panic<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, 
     })
 }
 
+/// Like [`contain_panic`], for work in the background. A panic becomes this `error`.
+pub fn unless_it_panics<T>(error: &str, work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(io::Error::other(error)))
+}
+
 /// Redacts and bounds an entry.
 struct LogEntry(RotatingLog);
 

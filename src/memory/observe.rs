@@ -29,9 +29,9 @@ impl Service {
 
         // The search is the slow part, so it runs before other writers are kept out.
         let reader = self.read()?;
-        reader.expect_session(key, observation.id.0)?;
+        reader.expect_session(key, observation.id)?;
         let session = session_of(&*reader, key, &view, observation)?;
-        let is_new = reader.reply(key, observation.id.0)?.is_none();
+        let is_new = reader.reply(key, observation.id)?.is_none();
         drop(reader);
         let candidates = is_new.then(|| self.candidates(&view, &session, observation)).transpose()?;
         let opens_a_turn = matches!(observation.step, Step::Prompt { .. } | Step::Tool { .. });
@@ -40,9 +40,9 @@ impl Service {
         }
 
         let mut transaction = self.records.begin(Lock::Session(key))?;
-        transaction.expect_session(key, observation.id.0)?;
+        transaction.expect_session(key, observation.id)?;
         let mut session = session_of(&*transaction, key, &view, observation)?;
-        if let Some(reply) = transaction.reply(key, observation.id.0)? {
+        if let Some(reply) = transaction.reply(key, observation.id)? {
             if !is_spooled || reply == Reply::default() {
                 return Ok(reply.outcome);
             }
@@ -65,7 +65,7 @@ impl Service {
         if !is_spooled {
             announce_rules(&mut *transaction, &session, &mut reply, observation)?;
         }
-        transaction.put_reply(&mut session, observation.id.0, &reply)?;
+        transaction.put_reply(&mut session, observation.id, &reply)?;
         (session.last_heard, session.ended) = (Timestamp::now(), observation.step == Step::End);
         transaction.put_session(session)?;
         transaction.commit().map(|()| reply.outcome)

@@ -11,7 +11,7 @@ use crate::{
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Label {
     /// A turn, or a rule, which is as much its holder's own.
-    pub is_turn: bool,
+    pub is_personal: bool,
     pub is_bare_prompt: bool,
     /// From [`Label::tag`].
     pub holder: u64,
@@ -34,7 +34,7 @@ pub struct Sight {
 impl Label {
     pub fn of(memory: &Memory) -> Self {
         Self {
-            is_turn: Self::is_personal(memory.kind),
+            is_personal: Self::is_personal(memory.kind),
             is_bare_prompt: memory.is_bare_prompt(),
             holder: Self::tag(memory.holder.as_deref()),
         }
@@ -71,6 +71,6 @@ impl Sight {
         let is_own = self.turns_of.is_none_or(|holder| holder == label.holder);
         // Nobody is shown what another person's hook has blocked.
         let is_shared = || !label.is_bare_prompt && self.shared.contains(&project);
-        !(label.is_bare_prompt && self.skips_bare_prompts) && (!label.is_turn || is_own || is_shared())
+        !(label.is_bare_prompt && self.skips_bare_prompts) && (!label.is_personal || is_own || is_shared())
     }
 }

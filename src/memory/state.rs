@@ -112,9 +112,9 @@ impl dyn Transaction + '_ {
     }
 
     /// Announces the reads that an observation starts with.
-    pub fn expect_session(&self, session: Digest, observation: [u8; 16]) -> Result<()> {
+    pub fn expect_session(&self, session: Digest, observation: Digest) -> Result<()> {
         let [state, prompt] = state_keys(session);
-        self.expect(&[], &[state, prompt, (Shelf::Reply, [session.0, observation].concat())])
+        self.expect(&[], &[state, prompt, (Shelf::Reply, [session.0, observation.0].concat())])
     }
 
     /// Announces the reads of writing a reply that may quote these memories.
@@ -172,20 +172,20 @@ impl dyn Transaction + '_ {
     }
 
     /// The answer that this observation got, if it came before.
-    pub fn reply(&self, session: Digest, observation: [u8; 16]) -> Result<Option<Reply>> {
-        let json = self.get(Shelf::Reply, &[session.0, observation].concat())?;
+    pub fn reply(&self, session: Digest, observation: Digest) -> Result<Option<Reply>> {
+        let json = self.get(Shelf::Reply, &[session.0, observation.0].concat())?;
         json.map(|json| if json.is_empty() { Ok(Reply::default()) } else { from_stored(&json) }).transpose()
     }
 
     /// Keeps a reply in place of the session's oldest.
-    pub fn put_reply(&mut self, session: &mut Session, observation: [u8; 16], reply: &Reply) -> Result<()> {
+    pub fn put_reply(&mut self, session: &mut Session, observation: Digest, reply: &Reply) -> Result<()> {
         let slot = session.reply_slot();
         session.replies += 1;
         if let Some(oldest) = self.get(Shelf::ReplySlot, &slot)? {
             self.set(Shelf::Reply, &[&session.key.0[..], &oldest].concat(), None)?;
         }
-        self.set(Shelf::ReplySlot, &slot, Some(&observation))?;
-        let key = [session.key.0, observation].concat();
+        self.set(Shelf::ReplySlot, &slot, Some(&observation.0))?;
+        let key = [session.key.0, observation.0].concat();
         if *reply == Reply::default() {
             self.mark(Shelf::Reply, &key)
         } else {

@@ -12,7 +12,7 @@ use std::{
 use axum::{Router, ServiceExt};
 use hyper::{Request, body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
+
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tokio::{
     net::{TcpListener, TcpSocket, TcpStream},
@@ -24,7 +24,10 @@ use tokio::{
 };
 
 use super::exchange::finish;
-use crate::runtime::link::{EndSignals, Link};
+use crate::{
+    base::files,
+    runtime::link::{EndSignals, Link},
+};
 
 /// Further clients wait in the system's queue.
 const MAX_CONNECTIONS: u32 = 512;
@@ -63,8 +66,7 @@ pub struct Server {
 impl Server {
     /// With `threads`, only that many requests are worked on at once, and the others wait their turn.
     pub fn bind(address: SocketAddr, threads: Option<usize>) -> io::Result<Self> {
-        let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
-        setrlimit(Resource::RLIMIT_NOFILE, soft.max(OPEN_FILES.min(hard)), hard)?;
+        files::allow_open(OPEN_FILES)?;
         let signals = EndSignals::catch(&[SIGTERM, SIGINT])?;
         let runtime = runtime::Builder::new_current_thread()
             .enable_all()

@@ -44,7 +44,7 @@ impl Ledger {
         for row in rows {
             let Some(number) = row.try_get(3)? else { continue };
             let holder = row.try_get::<_, i64>(4)?.cast_unsigned();
-            let label = Label { holder, is_turn: row.try_get(5)?, is_bare_prompt: row.try_get(6)? };
+            let label = Label { holder, is_personal: row.try_get(5)?, is_bare_prompt: row.try_get(6)? };
             let (passages, terms) = (row.try_get(7)?, row.try_get(8)?);
             audiences.push(Audience { number, label, passages, terms, is_changed: false });
         }
@@ -85,7 +85,7 @@ impl Ledger {
         .with(self.next_passage)
         .with_all(changed().map(|it| it.number))
         .with_all(changed().map(|it| it.label.holder.cast_signed()))
-        .with_all(changed().map(|it| it.label.is_turn))
+        .with_all(changed().map(|it| it.label.is_personal))
         .with_all(changed().map(|it| it.label.is_bare_prompt))
         .with_all(changed().map(|it| it.passages))
         .with_all(changed().map(|it| it.terms))

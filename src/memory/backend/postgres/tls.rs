@@ -25,8 +25,7 @@ pub enum Trust {
 }
 
 pub fn connector(trust: &Trust) -> Result<MakeRustlsConnect, Box<dyn Error>> {
-    #[expect(deprecated, reason = "as in base::tls")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let provider = crate::base::tls::provider();
     let algorithms = provider.signature_verification_algorithms;
     let verifier: Arc<dyn ServerCertVerifier> = match trust {
         Trust::Anyone => Arc::new(Verifier { algorithms, authorities: None, checks_name: false }),

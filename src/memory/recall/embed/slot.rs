@@ -2,7 +2,6 @@
 
 use std::{
     io,
-    panic::{self, AssertUnwindSafe},
     path::Path,
     sync::{Arc, OnceLock, Weak},
     thread::{self, Thread},
@@ -12,7 +11,7 @@ use std::{
 use parking_lot::{Condvar, Mutex};
 
 use super::{Embedder, ModelChoice, check_runtime, download};
-use crate::protocol::ModelState;
+use crate::{base::logging::unless_it_panics, protocol::ModelState};
 
 /// A model that is loading, ready or out of reach. Dropping it ends the attempts to get it.
 #[derive(Default)]
@@ -64,8 +63,8 @@ impl ModelSlot {
 fn load_patiently(slot: &Weak<ModelSlot>, models: &Path, choice: &ModelChoice) {
     let mut pause = FIRST_PAUSE;
     while slot.strong_count() > 0 {
-        let attempt = panic::catch_unwind(AssertUnwindSafe(|| load_or_fetch(slot, models, choice)))
-            .unwrap_or_else(|_| Err(io::Error::other("the model's files could not be loaded")));
+        let attempt =
+            unless_it_panics("the model's files could not be loaded", || load_or_fetch(slot, models, choice));
         match (slot.upgrade(), attempt) {
             (None, _) => return,
             (Some(slot), Ok(embedder)) => return slot.set(ModelState::Ready, Some(Arc::new(embedder))),

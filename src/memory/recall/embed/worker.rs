@@ -3,7 +3,6 @@
 use std::{
     cell::LazyCell,
     io,
-    panic::{self, AssertUnwindSafe},
     path::Path,
     sync::{
         Arc,
@@ -16,9 +15,12 @@ use std::{
 use parking_lot::{Mutex, RwLock};
 
 use super::{Embedder, ModelChoice, slot::ModelSlot};
-use crate::memory::{
-    backend::{Passages, Patience, Reading, Unembedded},
-    recall::{LowPriority, Vector},
+use crate::{
+    base::logging::unless_it_panics,
+    memory::{
+        backend::{Passages, Patience, Reading, Unembedded},
+        recall::{LowPriority, Vector},
+    },
 };
 
 /// How many passages the background takes from the backlog at once.
@@ -143,8 +145,7 @@ fn embed(
     passage: &Unembedded,
     low: Option<&LowPriority>,
 ) -> io::Result<()> {
-    let vector = panic::catch_unwind(AssertUnwindSafe(|| embedder.passage(&passage.text, low)))
-        .unwrap_or_else(|_| Err(io::Error::other("the model panicked")))
+    let vector = unless_it_panics("the model panicked", || embedder.passage(&passage.text, low))
         .inspect_err(|error| tracing::warn!(%error, "a passage was not embedded"));
     passages.keep_vector(passage, vector.ok().as_deref().map(Vector::of).as_ref())
 }

@@ -9,6 +9,7 @@ use std::{
 };
 
 use crate::base::config::create_private_folder;
+pub use crate::base::files::{if_present, remove};
 
 /// Changing it voids every file, the vectors too. The splitting into passages must not change without it.
 const FORMAT: u32 = 1;
@@ -45,15 +46,6 @@ pub fn write_at(path: &Path, offset: usize, bytes: &[u8]) -> io::Result<()> {
     file.write_all_at(bytes, offset as u64)
 }
 
-/// Removes a file or a folder, if it is there.
-pub fn remove(path: &Path) -> io::Result<()> {
-    match if_present(fs::symlink_metadata(path))? {
-        Some(found) if found.is_dir() => fs::remove_dir_all(path),
-        Some(_) => fs::remove_file(path),
-        None => Ok(()),
-    }
-}
-
 /// Cuts a file down to `length`, if it is there and longer.
 pub fn shorten(path: &Path, length: usize) -> io::Result<()> {
     match if_present(fs::metadata(path))? {
@@ -67,15 +59,6 @@ pub fn shorten(path: &Path, length: usize) -> io::Result<()> {
 /// Puts a file or a folder on the disk, if it is there.
 pub fn sync(path: &Path) -> io::Result<()> {
     if_present(fs::File::open(path))?.map_or(Ok(()), |file| file.sync_all())
-}
-
-pub fn if_present<T>(found: io::Result<T>) -> io::Result<Option<T>> {
-    match found {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            Ok(None)
-        }
-        found => found.map(Some),
-    }
 }
 
 pub fn log_failure(written: io::Result<()>) {

@@ -44,7 +44,7 @@ impl Row {
     pub const FIRST: u16 = 2;
     pub const LAST: u16 = 4;
     const ASKS: u16 = 8;
-    const TURN: u16 = 16;
+    const PERSONAL: u16 = 16;
     const BARE_PROMPT: u16 = 32;
 
     pub fn all_of(serial: Serial, memory: &Memory) -> Vec<Self> {
@@ -63,7 +63,7 @@ impl Row {
             flags: flag(Self::FIRST, passages.first() == Some(passage))
                 | flag(Self::LAST, passages.last() == Some(passage))
                 | flag(Self::ASKS, traits.asks)
-                | flag(Self::TURN, label.is_turn)
+                | flag(Self::PERSONAL, label.is_personal)
                 | flag(Self::BARE_PROMPT, label.is_bare_prompt),
             check: 0,
         });
@@ -103,7 +103,7 @@ impl Row {
 
     fn label(&self) -> Label {
         Label {
-            is_turn: self.is(Self::TURN),
+            is_personal: self.is(Self::PERSONAL),
             is_bare_prompt: self.is(Self::BARE_PROMPT),
             holder: self.holder,
         }

@@ -3,14 +3,13 @@
 
 use std::{
     io,
-    panic::{self, AssertUnwindSafe},
     path::PathBuf,
     sync::{Arc, Weak, atomic::Ordering::Relaxed, mpsc},
     thread::{self, Thread},
 };
 
 use super::{Index, ProjectIndex, Serial, Source, embedding::Sealed, files};
-use crate::{memory::recall::LowPriority, protocol::ProjectNumber};
+use crate::{base::logging::unless_it_panics, memory::recall::LowPriority, protocol::ProjectNumber};
 
 /// A graph that another thread is loading or building.
 type Sealing = (Arc<ProjectIndex>, mpsc::Receiver<io::Result<Sealed>>);
@@ -99,7 +98,7 @@ impl Index {
         source: &dyn Source,
         work: impl FnOnce(&Arc<ProjectIndex>) -> io::Result<u64>,
     ) {
-        let outcome = unless_it_panics(|| {
+        let outcome = unless_it_panics("it panicked", || {
             let project = self.project(number, source);
             work(&project).map(|done| self.report(&project, done))
         });
@@ -114,8 +113,9 @@ impl Index {
         let (upkeep, stopped) = (thread::current(), self.stopped.clone());
         let (sender, result) = mpsc::channel();
         thread::Builder::new().name("seal".into()).spawn(move || {
-            let sealed =
-                unless_it_panics(|| LowPriority::start()?.pool().install(|| unsealed.seal(&stopped)));
+            let sealed = unless_it_panics("it panicked", || {
+                LowPriority::start()?.pool().install(|| unsealed.seal(&stopped))
+            });
             // A cancelled build gives a useless graph.
             if !stopped.load(Relaxed) && sender.send(sealed).is_ok() {
                 upkeep.unpark();
@@ -123,8 +123,4 @@ impl Index {
         })?;
         Ok(Some((project.clone(), result)))
     }
-}
-
-fn unless_it_panics<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(io::Error::other("it panicked")))
 }

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, ErrorKind},
+    io,
     os::unix::fs::FileExt,
     panic,
     path::{Path, PathBuf},
@@ -93,7 +93,7 @@ impl Store {
         };
         if mark.is_none() {
             // Nothing shows that the caches belong to this store.
-            remove_folder(&folders.search())?;
+            files::remove(&folders.search())?;
         }
         if read_format(&folder)? < FORMAT {
             write_format(&folder)?;
@@ -199,16 +199,16 @@ fn replace(folders: &Folders, mark: Mark, cause: &str) -> Result<()> {
     let (folder, draft) = (folders.store(), folders.draft());
     let name = format!("{COPY_PREFIX}{}", Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ"));
     let copy = folder.try_exists()?.then(|| folders.0.join(name));
-    remove_folder(&draft)?;
+    files::remove(&draft)?;
     let store = Store::load(Engine::create(&draft)?, 0)?;
     crash::step("recovery: draft created");
     if copy.is_some() || mark.commit > 0 {
         let filled = salvage::fill(&store, &folder, &Loss { cause, mark, copy: copy.as_deref() });
         // Half a draft would keep the disk full.
-        filled.inspect_err(|_| drop(remove_folder(&draft)))?;
+        filled.inspect_err(|_| drop(files::remove(&draft)))?;
     }
     drop(store);
-    remove_folder(&folders.search())?;
+    files::remove(&folders.search())?;
     crash::step("recovery: draft filled");
     write_format(&draft)?;
     crash::step("recovery: draft completed");
@@ -219,11 +219,6 @@ fn replace(folders: &Folders, mark: Mark, cause: &str) -> Result<()> {
     fs::rename(draft, folder)?;
     crash::step("recovery: draft in place");
     Ok(File::open(&folders.0)?.sync_all()?)
-}
-
-fn remove_folder(folder: &Path) -> io::Result<()> {
-    fs::remove_dir_all(folder)
-        .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
 #[cfg(test)]

@@ -23,10 +23,10 @@ use crate::{
 
 /// A memory's entries on its timelines.
 pub fn entries(address: Address, memory: &Memory) -> impl Iterator<Item = (Key, Vec<u8>)> {
-    let Label { is_turn, is_bare_prompt, holder } = Label::of(memory);
+    let Label { is_personal, is_bare_prompt, holder } = Label::of(memory);
     let value = [&[memory.is_recallable().into(), is_bare_prompt.into()], &holder.to_be_bytes()[..]].concat();
     let strands = [
-        is_turn.then_some(Strand::Holder(holder)),
+        is_personal.then_some(Strand::Holder(holder)),
         memory.session.as_deref().map(Strand::Session),
         memory.branch.as_deref().map(Strand::Branch),
     ];
@@ -70,7 +70,7 @@ pub fn page(
                 // An entry of format 1 has only its first byte.
                 let (is_bare_prompt, holder) =
                     (value.get(1) == Some(&1), u64::from_be_bytes(keys::ending(&value)));
-                let label = Label { is_turn: Label::is_personal(kind), is_bare_prompt, holder };
+                let label = Label { is_personal: Label::is_personal(kind), is_bare_prompt, holder };
                 let mut is_wanted =
                     (filter.withdrawn || value.first() == Some(&1)) && filter.sight.admits(project, label);
                 let time =
