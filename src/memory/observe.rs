@@ -103,13 +103,16 @@ fn session_of(
         holder: view.actor.holder().map(str::to_owned),
         project: here.clone(),
         projects: view.own.clone(),
+        only_reads: true,
         ..Session::default()
     });
     session.name.clone_from(&observation.session);
     if session.projects.is_empty() {
         session.projects = registry::find(&*records.registry()?, &session.project);
     }
-    if session.projects.first().is_some_and(|number| view.own.contains(number)) {
+    // Recording is allowed for this step's project, and perhaps not for the one that the session began in.
+    let begins_to_record = observation.record && std::mem::take(&mut session.only_reads);
+    if begins_to_record || session.projects.first().is_some_and(|number| view.own.contains(number)) {
         (session.project, session.projects) = (here, view.own.clone());
     } else if view.own.is_empty() && session.project.root == here.root {
         session.project = here;

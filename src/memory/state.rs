@@ -34,6 +34,8 @@ pub struct Session {
     pub project: Project,
     /// Empty until that project has something to keep.
     pub projects: Vec<ProjectNumber>,
+    /// Whether no step could be recorded so far, as in a read-only project.
+    pub only_reads: bool,
     pub recorder: Recorder,
     /// The lessons that its errors were answered with.
     pub taught: Vec<MemoryId>,

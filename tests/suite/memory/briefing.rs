@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::talk::{Talk, briefing, ids_in, with_a_store};
+use super::talk::{Talk, briefing, ids_in};
 use crate::support::Sandbox;
 
 #[test]
@@ -70,7 +70,7 @@ fn earlier_work_is_named_in_a_line_each_unless_it_was_corrected_or_changed_nothi
 
 #[test]
 fn a_turn_that_was_cut_off_is_told_unless_it_was_blocked_and_its_answer_still_completes_it() {
-    let sandbox = with_a_store();
+    let sandbox = Sandbox::new();
     Talk::new(&sandbox).say("This prompt was blocked. Never use tabs.");
     assert_eq!(briefing(&sandbox), "");
 
@@ -89,7 +89,7 @@ fn a_turn_that_was_cut_off_is_told_unless_it_was_blocked_and_its_answer_still_co
 
 #[test]
 fn a_turn_that_is_withheld_after_it_was_told_leaves_nothing() {
-    let sandbox = with_a_store();
+    let sandbox = Sandbox::new();
     let diary = sandbox.folder("diary");
     sandbox.configure(&format!("[[project]]\npath = {diary:?}\nmemory = \"off\""));
     let talk = Talk::new(&sandbox);
@@ -129,7 +129,7 @@ fn a_branch_gets_its_own_last_work_and_a_compacted_session_its_own() {
 
 #[test]
 fn last_says_why_a_prompt_got_nothing() {
-    let sandbox = with_a_store();
+    let sandbox = Sandbox::new();
     Talk::new(&sandbox).say("thanks, Quixote");
     let last = sandbox.run(&["last"]);
     assert!(last.contains("thanks, Quixote\nNothing was injected. "), "{last}");

@@ -64,6 +64,19 @@ fn a_sessions_project_is_fixed_by_its_first_event_and_reads_create_none() {
 }
 
 #[test]
+fn a_session_that_leaves_a_read_only_project_records_nothing_there() {
+    let sandbox = Sandbox::new();
+    let mut open = Open::new(&sandbox);
+    open.remember(FACT);
+    open.observe(&Observation { record: false, ..observation("one", Step::Start) });
+    open.scope = Scope::of(project("site"), Author::Person);
+    open.turn("one", "Is this kept?", "Yes.");
+    assert_eq!(open.texts(), ["Is this kept?\n\nYes."]);
+    open.scope = Scope::of(project("shop"), Author::Person);
+    assert_eq!(open.texts(), [FACT]);
+}
+
+#[test]
 fn pages_of_equal_times_miss_and_repeat_nothing() {
     let sandbox = Sandbox::new();
     let mut open = Open::new(&sandbox);

@@ -5,7 +5,7 @@ use tenter::protocol::{Bearer, Step};
 
 use super::{
     Open, observation,
-    talk::{Talk, briefing, ids_in, with_a_store},
+    talk::{Talk, briefing, ids_in},
     upgrade::unpack,
 };
 use crate::support::Sandbox;
@@ -18,7 +18,7 @@ fn rules(sandbox: &Sandbox) -> Vec<String> {
 
 #[test]
 fn a_rule_is_announced_once_is_not_doubled_and_gives_way_to_a_later_one() {
-    let sandbox = with_a_store();
+    let sandbox = Sandbox::new();
     let talk = Talk::new(&sandbox);
     let told = talk.turn("Add the linter. Always use yarn, never npm.", &["package.json"], "Added.");
     assert!(

@@ -17,6 +17,10 @@ pub struct Talk<'a> {
 
 impl<'a> Talk<'a> {
     pub fn new(sandbox: &'a Sandbox) -> Self {
+        // While a store is slow to be created, a first turn would wait in the spool, and get no replies.
+        if !sandbox.home.join("store").exists() {
+            sandbox.run(&["list"]);
+        }
         Self { sandbox, name: fastrand::u64(..).to_string(), days_ago: 0, folder: sandbox.project.clone() }
     }
 
@@ -56,13 +60,6 @@ impl<'a> Talk<'a> {
         let reply = self.send("Stop", json!({ "last_assistant_message": answer }));
         reply["systemMessage"].as_str().unwrap_or_default().to_owned()
     }
-}
-
-/// While a store is slow to be created, the steps of a first turn wait in the spool.
-pub fn with_a_store() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.run(&["list"]);
-    sandbox
 }
 
 /// What a new session starts with.
