@@ -45,7 +45,7 @@ pub mod internal {
             backend::{
                 Lock, Passages, Patience, Progress, Reading, Records, Unembedded, VectorSpace,
                 embedded::index::{
-                    Index, SEGMENT_ROWS, Serial, Source,
+                    Index, LARGE_ROWS, Serial, Source,
                     bench::{compare, generate_vectors},
                 },
                 postgres::{bench::BenchDatabase, open as open_postgres, open_records},

@@ -3,7 +3,6 @@
 mod embed;
 mod find;
 mod language;
-mod priority;
 mod rank;
 mod vector;
 
@@ -22,7 +21,6 @@ pub use self::{
         Analyzer, FollowUp, Phrases, Request, Traits, concedes, follow_up, is_stop_word, passages,
         reports_back, title,
     },
-    priority::LowPriority,
     rank::{Bm25, is_an_aside},
     vector::{Vector, products, unit},
 };

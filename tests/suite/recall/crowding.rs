@@ -29,18 +29,17 @@ fn rivals(count: usize) -> impl Iterator<Item = String> {
 
 #[test]
 fn withdrawn_memories_do_not_crowd_out_the_live_one() {
-    // By keywords alone, with the scan, and with a graph.
-    for (count, model, segment_rows) in
-        [(5000, Some("none"), 1 << 15), (300, None, 1 << 15), (150, None, 700)]
+    // By keywords alone, with the scan, and by signs.
+    for (count, model, large_rows) in [(5000, Some("none"), 1 << 15), (300, None, 1 << 15), (150, None, 700)]
     {
         let withdrawn = rivals(count).enumerate().map(|(at, text)| Memory {
             hidden: at % 2 == 0,
             replaced_by: (at % 2 == 1).then(Default::default),
             ..note(&text)
         });
-        let others = filler(if segment_rows == 700 { 549 } else { 0 });
+        let others = filler(if large_rows == 700 { 549 } else { 0 });
         let mut shelf = Shelf::closed([note(LIVE)].into_iter().chain(withdrawn).chain(others));
-        (shelf.model, shelf.segment_rows) = (model, segment_rows);
+        (shelf.model, shelf.large_rows) = (model, large_rows);
         shelf.open();
         shelf.settle();
         assert_eq!(shelf.recalled(QUESTION)[0], LIVE, "{count}");
@@ -120,7 +119,7 @@ impl Passages for Watched {
 
 fn watched() -> (Shelf, Arc<Watched>) {
     let mut shelf = Shelf::closed([]);
-    let index = Index::open(shelf.folder.path(), shelf.segment_rows, shelf.memories.clone());
+    let index = Index::open(shelf.folder.path(), shelf.large_rows, shelf.memories.clone());
     let watched = Arc::new(Watched { index: index.clone(), embedded: 0.into(), keeping: Default::default() });
     shelf.running = Some((Search::open(&shelf.models, None, watched.clone()), index));
     (shelf, watched)

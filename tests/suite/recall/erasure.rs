@@ -75,7 +75,7 @@ fn a_repeat_finishes_an_erasure_that_was_cut_short_anywhere() {
             fs::create_dir_all(file.parent().unwrap()).unwrap();
             fs::write(file, bytes).unwrap();
         }
-        let index = Index::open(shelf.folder.path(), shelf.segment_rows, shelf.memories.clone());
+        let index = Index::open(shelf.folder.path(), shelf.large_rows, shelf.memories.clone());
         index.erase(PROJECT, &[1]).unwrap();
         index.close();
         assert_eq!(left(&shelf, &traces), [false; 3], "{state:b}");
@@ -99,7 +99,7 @@ fn files_that_can_t_be_changed_are_deleted_and_else_it_fails() {
     let folder = shelf.folder.path().join("search");
     fs::create_dir(&folder).unwrap();
     block(folder.clone());
-    let index = Index::open(&folder, shelf.segment_rows, shelf.memories.clone());
+    let index = Index::open(&folder, shelf.large_rows, shelf.memories.clone());
     assert!(index.erase(PROJECT, &[1]).is_err());
     index.close();
 }

@@ -1,4 +1,4 @@
-//! The caches: sealed segments, damage, upgrades, and changes of model.
+//! The caches: the signs of a large project, damage, upgrades, and changes of model.
 
 use std::{
     fs,
@@ -35,17 +35,13 @@ fn named(shelf: &Shelf, prefix: &str) -> Vec<PathBuf> {
 }
 
 #[test]
-fn a_sealed_segment_is_recalled_from_after_a_deletion_and_a_restart() {
+fn a_large_project_is_recalled_from_after_a_deletion_and_a_restart() {
     let rival = "Keep a copy of our data on tape.";
-    let mut shelf = Shelf::closed([note(rival), note(BACKUPS)].into_iter().chain(filler(140)));
-    shelf.segment_rows = 64;
+    // More than are measured exactly. The oldest is embedded last, when the signs are there already.
+    let mut shelf = Shelf::closed([note(rival)].into_iter().chain(filler(1200)).chain([note(BACKUPS)]));
+    shelf.large_rows = 64;
     shelf.open();
     shelf.settle();
-    let written = |shelf: &Shelf| -> Vec<_> {
-        named(shelf, "graph-").iter().map(|file| fs::metadata(file).unwrap().modified().unwrap()).collect()
-    };
-    let graphs = written(&shelf);
-    assert_eq!(graphs.len(), 2);
     assert_eq!(shelf.recalled(BY_MEANING)[0], rival);
 
     shelf.erase(1);
@@ -54,7 +50,6 @@ fn a_sealed_segment_is_recalled_from_after_a_deletion_and_a_restart() {
     assert_found(&shelf);
     shelf.settle();
     assert_found(&shelf);
-    assert_eq!(written(&shelf), graphs, "the graphs were built again");
 }
 
 #[test]
@@ -70,10 +65,9 @@ fn damage_to_any_file_is_repaired_unasked() {
         |file, bytes| fs::write(file, bytes.iter().map(|byte| byte ^ 0x5a).collect::<Vec<_>>()).unwrap(),
     ];
     let mut shelf = Shelf::closed(filler(MANY).chain([note(BACKUPS)]));
-    shelf.segment_rows = MANY + 1;
     shelf.open();
     shelf.settle();
-    assert_eq!(shelf.files().len(), 5, "{:?}", shelf.files());
+    assert_eq!(shelf.files().len(), 4, "{:?}", shelf.files());
     for file in shelf.files() {
         for damage in damages {
             shelf.close();
@@ -82,7 +76,7 @@ fn damage_to_any_file_is_repaired_unasked() {
             shelf.injected("the first prompt opens the project");
             shelf.settle();
             assert_found(&shelf);
-            assert_eq!(shelf.files().len(), 5, "{file:?}");
+            assert_eq!(shelf.files().len(), 4, "{file:?}");
         }
     }
 }

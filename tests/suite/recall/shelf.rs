@@ -12,7 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 use tempfile::TempDir;
 use tenter::{
     internal::{
-        Found, Index, KnownProject, Lock, ModelChoice, Query, Records, SEGMENT_ROWS, Search, Serial, Sight,
+        Found, Index, KnownProject, LARGE_ROWS, Lock, ModelChoice, Query, Records, Search, Serial, Sight,
         Source, open_postgres, random_id,
     },
     protocol::{Hit, Memory, MemoryKind, ProjectNumber},
@@ -91,7 +91,7 @@ pub struct Shelf {
     pub folder: TempDir,
     pub models: PathBuf,
     pub model: Option<&'static str>,
-    pub segment_rows: usize,
+    pub large_rows: usize,
 }
 
 impl Shelf {
@@ -111,7 +111,7 @@ impl Shelf {
             folder: TempDir::new().unwrap(),
             models: real_models().to_owned(),
             model: None,
-            segment_rows: SEGMENT_ROWS,
+            large_rows: LARGE_ROWS,
         }
     }
 
@@ -121,7 +121,7 @@ impl Shelf {
             self.on_database = Some(OnDatabase::new(database, self));
             return;
         }
-        let index = Index::open(self.folder.path(), self.segment_rows, self.memories.clone());
+        let index = Index::open(self.folder.path(), self.large_rows, self.memories.clone());
         self.running = Some((Search::open(&self.models, self.model, index.clone()), index));
     }
 

@@ -30,7 +30,7 @@ const FIRST_CHORES_AFTER: Duration = Duration::from_millis(400);
 pub fn open(state: &Path) -> Result<(Box<dyn Records>, Arc<dyn Passages>)> {
     let folders = Folders(state.to_owned());
     let store = Arc::new(Store::open(&folders)?);
-    let index = Index::open(&folders.search(), index::SEGMENT_ROWS, store.clone());
+    let index = Index::open(&folders.search(), index::LARGE_ROWS, store.clone());
     let embedded =
         Embedded { store, index: index.clone(), folders, opened: Instant::now(), chores: None.into() };
     Ok((Box::new(embedded), index))

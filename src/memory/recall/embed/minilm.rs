@@ -15,11 +15,9 @@ use super::{
     Extent,
     catalog::Located,
     gist::{Word, gist},
-};
-use crate::memory::recall::{
-    language::{is_ideograph, is_stop_word},
     priority::LowPriority,
 };
+use crate::memory::recall::language::{is_ideograph, is_stop_word};
 
 pub struct MiniLm {
     network: Encoder,

@@ -5,6 +5,7 @@ mod download;
 mod gist;
 mod minilm;
 mod onnx;
+mod priority;
 mod slot;
 mod worker;
 
@@ -15,12 +16,12 @@ pub use worker::Worker;
 
 use super::{
     language::Ask,
-    priority::LowPriority,
     vector::{Vector, dot, unit},
 };
 use catalog::Prefixes;
 use minilm::MiniLm;
 use onnx::OnnxModel;
+use priority::LowPriority;
 
 /// A loaded model.
 pub struct Embedder {

@@ -14,12 +14,12 @@ use std::{
 
 use parking_lot::{Mutex, RwLock};
 
-use super::{Embedder, ModelChoice, slot::ModelSlot};
+use super::{Embedder, ModelChoice, priority::LowPriority, slot::ModelSlot};
 use crate::{
     base::logging::unless_it_panics,
     memory::{
         backend::{Passages, Patience, Reading, Unembedded},
-        recall::{LowPriority, Vector},
+        recall::Vector,
     },
 };
 

@@ -20,7 +20,6 @@ pub struct Task {
     pub serial: Serial,
     /// Memories that wait for a vector.
     pub waiting: u64,
-    pub needs_sealing: bool,
 }
 
 impl Agenda {
@@ -59,6 +58,6 @@ impl Agenda {
 
 impl Task {
     pub fn is_done(&self) -> bool {
-        self.changes == 0 && self.waiting == 0 && !self.needs_sealing
+        self.changes == 0 && self.waiting == 0
     }
 }

@@ -1,16 +1,17 @@
-//! For the benchmark: projects too large to embed in minutes, and the graphs measured against the exact scan.
+//! For the benchmark: projects too large to embed in minutes, and the search by signs measured against the exact scan.
 //! These work on the index folder directly, so no owner may be running.
 
 use std::{
     fs, io,
     path::Path,
-    sync::atomic::AtomicBool,
     time::{Duration, Instant},
 };
 
 use super::{
-    SEGMENT_ROWS,
+    LARGE_ROWS,
     project::{ProjectIndex, State},
+    row_set::RowSet,
+    vectors::Vectors,
 };
 use crate::{
     base::digest::digest,
@@ -22,8 +23,8 @@ use crate::{
 pub struct Comparison {
     pub passages: usize,
     pub scan: Duration,
-    pub graphs: Duration,
-    /// The share of the exact ten that the graphs found.
+    pub signs: Duration,
+    /// The share of the exact ten that the search by signs found.
     pub recall: f64,
 }
 
@@ -31,7 +32,7 @@ pub struct Comparison {
 /// one of `seeds`, and leans towards two others. A thousand seeds or more make clusters of a natural size.
 pub fn generate_vectors(folder: &Path, models: &Path, seeds: &[&str]) -> io::Result<()> {
     let seeds = embed_all(models, seeds)?;
-    for index in open_all(folder, SEGMENT_ROWS)? {
+    for index in open_all(folder)? {
         let waiting = index.next_to_embed(usize::MAX);
         let State { table, embedded, .. } = &mut *index.state.write();
         for row in waiting {
@@ -52,36 +53,28 @@ pub fn generated_vector(seeds: &[Vec<f32>], row: usize) -> Vector {
     Vector::of(&unit(vector))
 }
 
-/// Compares on the largest project in `folder`, with segments of `segment_rows`. Builds what graphs it lacks.
-pub fn compare(
-    folder: &Path,
-    models: &Path,
-    segment_rows: usize,
-    queries: &[&str],
-) -> io::Result<Comparison> {
+/// Compares on the largest project in `folder`.
+pub fn compare(folder: &Path, models: &Path, queries: &[&str]) -> io::Result<Comparison> {
     let queries = embed_all(models, queries)?;
-    let index = open_all(folder, segment_rows)?.into_iter().max_by_key(ProjectIndex::rows);
+    let index = open_all(folder)?.into_iter().max_by_key(ProjectIndex::rows);
     let index = index.ok_or_else(|| io::Error::other("no project is indexed"))?;
-    let admitted = index.state.read().table.labelled(|_| true);
-    let search = || {
+    let State { table, embedded, .. } = &*index.state.read();
+    let admitted = table.labelled(|_| true);
+    let search = |find: fn(&Vectors, &RowSet, &Vector, usize) -> Vec<usize>| {
         let timed = queries.iter().map(|query| {
             let start = Instant::now();
-            let nearest = index.nearest(&index.state.read(), &admitted, &Vector::of(query), 10);
+            let nearest = find(&embedded.vectors, &admitted, &Vector::of(query), 10);
             (start.elapsed(), nearest)
         });
         let (mut times, nearest): (Vec<_>, Vec<_>) = timed.unzip();
         times.sort();
         (times[times.len() / 2], nearest)
     };
-    let (scan, exact) = search();
-    while let Some(unsealed) = index.unsealed() {
-        index.install(unsealed.seal(&AtomicBool::new(false))?)?;
-    }
-    let (graphs, found) = search();
+    let ((scan, exact), (signs, found)) = (search(Vectors::nearest_exactly), search(Vectors::nearest));
     let shared =
         exact.iter().zip(&found).flat_map(|(exact, found)| exact.iter().filter(|row| found.contains(row)));
     let recall = shared.count() as f64 / exact.iter().flatten().count() as f64;
-    Ok(Comparison { passages: index.rows(), scan, graphs, recall })
+    Ok(Comparison { passages: table.len(), scan, signs, recall })
 }
 
 pub fn embed_all(models: &Path, texts: &[&str]) -> io::Result<Vec<Vec<f32>>> {
@@ -89,9 +82,9 @@ pub fn embed_all(models: &Path, texts: &[&str]) -> io::Result<Vec<Vec<f32>>> {
     texts.iter().map(|text| embedder.passage(text, None)).collect()
 }
 
-fn open_all(folder: &Path, segment_rows: usize) -> io::Result<Vec<ProjectIndex>> {
+fn open_all(folder: &Path) -> io::Result<Vec<ProjectIndex>> {
     let space = ModelChoice::default().space;
     let numbers =
         fs::read_dir(folder)?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    Ok(numbers.map(|number| ProjectIndex::open(folder, number, &space, segment_rows, None)).collect())
+    Ok(numbers.map(|number| ProjectIndex::open(folder, number, &space, LARGE_ROWS, None)).collect())
 }

@@ -67,7 +67,7 @@ pub fn log_failure(written: io::Result<()>) {
     }
 }
 
-/// Reads a file into huge pages where Linux has them. A graph's search jumps all over the vectors, and with small
+/// Reads a file into huge pages where Linux has them. A search jumps all over the vectors, and with small
 /// pages each jump also misses the address cache.
 pub fn read_for_random_access(path: &Path) -> io::Result<Vec<u8>> {
     let mut file = fs::File::open(path)?;

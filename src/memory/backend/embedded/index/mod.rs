@@ -2,14 +2,15 @@
 
 mod agenda;
 pub mod bench;
+mod best;
 mod embedding;
 mod files;
-mod graph;
 mod intake;
 mod postings;
 mod project;
 mod reading;
 mod row_set;
+mod signs;
 mod table;
 mod upkeep;
 mod vectors;
@@ -62,8 +63,8 @@ pub trait Source: Send + Sync {
     fn withdrawn(&self, project: ProjectNumber) -> Arc<BTreeSet<Serial>>;
 }
 
-/// How many passages make a sealed segment. `docs/recall.md` has the measurements behind it.
-pub const SEGMENT_ROWS: usize = 32_768;
+/// With this many vectors, a project is searched by their signs first.
+pub const LARGE_ROWS: usize = 16_384;
 /// Projects are closed while the open ones have more rows than this, which take about 50 MB.
 const MOST_OPEN_ROWS: usize = 100_000;
 /// What an open project costs beside its rows, counted in rows.
@@ -74,7 +75,7 @@ const ALWAYS_OPEN: usize = 4;
 /// The caches of all projects, and the thread that keeps them up to date.
 pub struct Index {
     folder: PathBuf,
-    segment_rows: usize,
+    large_rows: usize,
     /// Gone once closed. Whatever reads or writes holds the lock, so that closing waits for it.
     source: RecursiveRwLock<Option<Arc<dyn Source>>>,
     space: RwLock<VectorSpace>,
@@ -87,7 +88,7 @@ pub struct Index {
     needs_survey: Mutex<bool>,
     embedder: Mutex<Option<Thread>>,
     upkeep: Mutex<Option<JoinHandle<()>>>,
-    stopped: Arc<AtomicBool>,
+    stopped: AtomicBool,
 }
 
 /// Filled outside the list's lock, so that opening a large project holds up no other.
@@ -95,12 +96,12 @@ type Slot = OnceLock<Arc<ProjectIndex>>;
 type HeldSource<'a> = MappedRecursiveRwLockReadGuard<'a, dyn Source>;
 
 impl Index {
-    /// Returns at once. `folder` holds the caches, and may be missing or damaged. Outside tests, `segment_rows` is
-    /// [`SEGMENT_ROWS`].
-    pub fn open(folder: &Path, segment_rows: usize, source: Arc<dyn Source>) -> Arc<Self> {
+    /// Returns at once. `folder` holds the caches, and may be missing or damaged. Outside tests, `large_rows` is
+    /// [`LARGE_ROWS`].
+    pub fn open(folder: &Path, large_rows: usize, source: Arc<dyn Source>) -> Arc<Self> {
         let index = Arc::new(Self {
             folder: folder.to_owned(),
-            segment_rows,
+            large_rows,
             source: RecursiveRwLock::new(Some(source)),
             space: RwLock::new(ModelChoice::default().space),
             open: Mutex::default(),
@@ -109,7 +110,7 @@ impl Index {
             needs_survey: Mutex::new(false),
             embedder: Mutex::default(),
             upkeep: Mutex::default(),
-            stopped: Arc::default(),
+            stopped: AtomicBool::default(),
         });
         let weak = Arc::downgrade(&index);
         *index.upkeep.lock() = thread::Builder::new()
@@ -177,7 +178,7 @@ impl Index {
         let (space, mut is_new) = (self.space.read(), false);
         let project = slot.get_or_init(|| {
             is_new = true;
-            Arc::new(ProjectIndex::open(&self.folder, number, &space, self.segment_rows, Some(source)))
+            Arc::new(ProjectIndex::open(&self.folder, number, &space, self.large_rows, Some(source)))
         });
         is_new |= project.switch_to(&space);
         drop(space);
@@ -246,7 +247,7 @@ impl Passages for Index {
         let unread = |task: &agenda::Task| source.last_serial(task.project).saturating_sub(task.serial);
         Progress {
             backlog: tasks.iter().map(|task| task.waiting + unread(task)).sum(),
-            indexing: tasks.iter().any(|task| task.changes > 0 || task.needs_sealing),
+            indexing: tasks.iter().any(|task| task.changes > 0),
         }
     }
 }

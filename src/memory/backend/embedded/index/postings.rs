@@ -30,7 +30,16 @@ pub struct Posting(u16);
 impl Postings {
     /// The rows that have the term, in order.
     pub fn of(&self, term: &str) -> &[Posting] {
-        self.terms.binary_search(&term_hash(term)).map_or(&[], |at| self.list(at))
+        let (hash, terms) = (term_hash(term), &self.terms);
+        // Hashes are spread evenly, so two guesses come close. A binary search would miss the cache at each step.
+        let places =
+            |from: u64| (((i128::from(hash) - i128::from(from)) * terms.len() as i128) >> 64) as isize;
+        let first = places(0).cast_unsigned();
+        let Some(&guessed) = terms.get(first) else { return &[] };
+        let second = first.saturating_add_signed(places(guessed)).min(terms.len());
+        let start = terms[..second].iter().rposition(|&other| other <= hash).unwrap_or(0);
+        let found = (start..terms.len()).find(|&at| terms[at] >= hash).filter(|&at| terms[at] == hash);
+        found.map_or(&[], |at| self.list(at))
     }
 
     /// With one more row for each text, whose terms are set apart by spaces.

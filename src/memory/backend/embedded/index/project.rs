@@ -1,7 +1,7 @@
 //! One project's caches: its passages, their terms and their vectors.
 //!
 //! On disk, the project's folder holds `rows`, a `terms-N` for each chunk, and a folder for each model with
-//! `vectors`, a `graph-FROM-TO` for each sealed segment, and `settled`.
+//! `vectors` and `settled`.
 
 use std::{
     fs, io,
@@ -24,8 +24,8 @@ use crate::{memory::backend::VectorSpace, protocol::ProjectNumber};
 pub struct ProjectIndex {
     pub number: ProjectNumber,
     pub folder: PathBuf,
-    /// How many rows make a sealed segment.
-    pub segment_rows: usize,
+    /// See [`LARGE_ROWS`](super::LARGE_ROWS).
+    pub large_rows: usize,
     pub state: RwLock<State>,
     /// Held by whoever changes rows or terms, or saves them.
     pub intake: Mutex<()>,
@@ -54,7 +54,7 @@ impl ProjectIndex {
         root: &Path,
         number: ProjectNumber,
         space: &VectorSpace,
-        segment_rows: usize,
+        large_rows: usize,
         source: Option<&dyn Source>,
     ) -> Self {
         let folder = root.join(number.to_string());
@@ -72,10 +72,10 @@ impl ProjectIndex {
             let postings = postings.filter(|it| it.lengths.len() <= rows.len()).unwrap_or_default();
             Chunk { saved: postings.lengths.len(), postings }
         });
-        let (chunks, embedded) = (chunks.collect(), Embedded::load(&folder, space, &table));
+        let (chunks, embedded) = (chunks.collect(), Embedded::load(&folder, space, &table, large_rows));
         let state = State { read_to: table.last_serial(), table, chunks, embedded };
         log_failure(remove_unused(&folder, &state, |path| !path.is_dir()));
-        Self { number, folder, segment_rows, state: RwLock::new(state), intake: Mutex::new(()) }
+        Self { number, folder, large_rows, state: RwLock::new(state), intake: Mutex::new(()) }
     }
 
     pub fn rows(&self) -> usize {
@@ -90,7 +90,7 @@ impl ProjectIndex {
         let _intake = self.intake.lock();
         let state = &mut *self.state.write();
         if state.embedded.space != *space {
-            state.embedded = Embedded::load(&self.folder, space, &state.table);
+            state.embedded = Embedded::load(&self.folder, space, &state.table, self.large_rows);
         }
         true
     }

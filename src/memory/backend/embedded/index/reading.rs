@@ -9,11 +9,11 @@ use std::{
 
 use super::{
     HeldSource,
+    best::Best,
     postings::{CHUNK_ROWS, Posting},
     project::{ProjectIndex, State},
     row_set::RowSet,
     table::Direction::{self, Earlier, Later},
-    vectors::Best,
 };
 use crate::{
     memory::{
@@ -96,18 +96,15 @@ impl Reading for ProjectReading<'_> {
     }
 
     fn candidates(&self, bm25: &Bm25, vector: Option<&Vector>, depth: usize) -> io::Result<Candidates> {
-        let (project, admitted) = (&*self.project, &self.admitted);
-        let state = &*project.state.read();
+        let (state, admitted) = (&*self.project.state.read(), &self.admitted);
+        let vectors = &state.embedded.vectors;
         let by_terms = || best_by_terms(state, admitted, bm25, depth);
-        let by_vector = || vector.map(|it| project.nearest(state, admitted, it, depth)).unwrap_or_default();
+        let by_vector = || vector.map(|it| vectors.nearest(admitted, it, depth)).unwrap_or_default();
         // In a small project, waking other threads takes longer than both searches.
-        let is_small = state.table.len() < project.segment_rows;
         let (by_terms, by_vector) =
-            if is_small { (by_terms(), by_vector()) } else { rayon::join(by_terms, by_vector) };
+            if vectors.is_large() { rayon::join(by_terms, by_vector) } else { (by_terms(), by_vector()) };
         let [by_terms, by_vector] = [by_terms, by_vector].map(|rows| {
-            rows.into_iter()
-                .map(|row| (Handle(state.table[row].serial()), state.embedded.vectors.owned(row)))
-                .collect()
+            rows.into_iter().map(|row| (Handle(state.table[row].serial()), vectors.owned(row))).collect()
         });
         Ok(Candidates { by_terms, by_vector })
     }

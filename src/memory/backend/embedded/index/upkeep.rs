@@ -1,23 +1,17 @@
-//! The background thread: keywords first, then graphs. It has normal priority, since it takes locks that searches
-//! need. A graph is built by threads of low priority, which take none.
+//! The background thread that indexes keywords. It has normal priority, since it takes locks that searches need.
 
 use std::{
-    io,
     path::PathBuf,
-    sync::{Arc, Weak, atomic::Ordering::Relaxed, mpsc},
+    sync::{Weak, atomic::Ordering::Relaxed},
     thread::{self, Thread},
 };
 
-use super::{Index, ProjectIndex, Serial, Source, embedding::Sealed, files};
-use crate::{base::logging::unless_it_panics, memory::recall::LowPriority, protocol::ProjectNumber};
-
-/// A graph that another thread is loading or building.
-type Sealing = (Arc<ProjectIndex>, mpsc::Receiver<io::Result<Sealed>>);
+use super::{Index, ProjectIndex, Serial, Source, files};
+use crate::{base::logging::unless_it_panics, protocol::ProjectNumber};
 
 /// Returns once the index is closed or dropped.
 pub fn run(index: &Weak<Index>) {
-    let mut sealing = None;
-    while let Some(had_work) = index.upgrade().and_then(|index| index.step(&mut sealing)) {
+    while let Some(had_work) = index.upgrade().and_then(|index| index.step()) {
         if !had_work && index.strong_count() > 0 {
             thread::park();
         }
@@ -39,7 +33,7 @@ impl Index {
         }
     }
 
-    /// Notes on the agenda what the project has left to do, and wakes the threads that do it.
+    /// Notes on the agenda what the project has left to do, and wakes the embedder for it.
     pub(super) fn report(&self, project: &ProjectIndex, changes_done: u64) {
         self.sizes.lock().remove(&project.number);
         let task = self.agenda.update(project.number, |task| {
@@ -49,9 +43,6 @@ impl Index {
         let Some(task) = task else { return };
         if task.waiting > 0 {
             self.embedder.lock().as_ref().map(Thread::unpark);
-        }
-        if task.needs_sealing {
-            self.wake();
         }
         if task.is_done() && self.settled_at(task.project) != task.serial {
             files::save(&self.settled_file(task.project), !task.project, &task.serial.to_le_bytes());
@@ -68,59 +59,20 @@ impl Index {
         self.folder.join(project.to_string()).join(&self.space.read().model).join("settled")
     }
 
-    /// Does the most urgent piece of work, and tells whether there was any. `None` once the index is closed.
-    fn step(&self, sealing: &mut Option<Sealing>) -> Option<bool> {
+    /// Does a piece of the latest work, and tells whether there was any. `None` once the index is closed.
+    fn step(&self) -> Option<bool> {
         let source = &*self.source().ok().filter(|_| !self.stopped.load(Relaxed))?;
         self.survey(source);
-        if let Some(sealed) = sealing.as_ref().and_then(|(_, result)| result.try_recv().ok())
-            && let Some((project, _)) = sealing.take()
-        {
-            self.work_on(project.number, source, |project| project.install(sealed?).map(|()| 0));
-        } else if let Some(seen) = self.agenda.next(|task| task.changes > 0) {
-            self.work_on(seen.project, source, |project| {
-                project.index_some(source).map(|is_done| if is_done { seen.changes } else { 0 })
-            });
-        } else if let Some(task) = self.agenda.next(|task| task.needs_sealing && sealing.is_none()) {
-            self.work_on(task.project, source, |project| {
-                *sealing = self.start_sealing(project)?;
-                Ok(0)
-            });
-        } else {
-            return Some(false);
-        }
-        Some(true)
-    }
-
-    /// `work` returns how many of the project's changes it has dealt with.
-    fn work_on(
-        &self,
-        number: ProjectNumber,
-        source: &dyn Source,
-        work: impl FnOnce(&Arc<ProjectIndex>) -> io::Result<u64>,
-    ) {
+        let Some(task) = self.agenda.next(|task| task.changes > 0) else { return Some(false) };
         let outcome = unless_it_panics("it panicked", || {
-            let project = self.project(number, source);
-            work(&project).map(|done| self.report(&project, done))
+            let project = self.project(task.project, source);
+            let is_done = project.index_some(source)?;
+            self.report(&project, if is_done { task.changes } else { 0 });
+            Ok(())
         });
         if let Err(error) = outcome {
-            self.agenda.abandon(number, &error);
+            self.agenda.abandon(task.project, &error);
         }
-    }
-
-    /// Nobody waits for the thread: it neither holds the source nor writes.
-    fn start_sealing(&self, project: &Arc<ProjectIndex>) -> io::Result<Option<Sealing>> {
-        let Some(unsealed) = project.unsealed() else { return Ok(None) };
-        let (upkeep, stopped) = (thread::current(), self.stopped.clone());
-        let (sender, result) = mpsc::channel();
-        thread::Builder::new().name("seal".into()).spawn(move || {
-            let sealed = unless_it_panics("it panicked", || {
-                LowPriority::start()?.pool().install(|| unsealed.seal(&stopped))
-            });
-            // A cancelled build gives a useless graph.
-            if !stopped.load(Relaxed) && sender.send(sealed).is_ok() {
-                upkeep.unpark();
-            }
-        })?;
-        Ok(Some((project.clone(), result)))
+        Some(true)
     }
 }

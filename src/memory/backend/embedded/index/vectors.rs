@@ -1,10 +1,11 @@
-//! One model's int8 vectors for a project's rows, and the exact scan over them.
+//! One model's int8 vectors for a project's rows, and the search among them.
 
 use std::{io, ops::Range, path::PathBuf};
 
 use multiversion::multiversion;
+use rayon::prelude::*;
 
-use super::{files, row_set::RowSet, table::Row};
+use super::{best::Best, files, row_set::RowSet, signs::Signs, table::Row};
 use crate::memory::recall::{Vector, products};
 
 /// The image of the file: for each row a checksum, a scale and the parts. A row without a vector is zeros.
@@ -13,17 +14,27 @@ pub struct Vectors {
     pub path: PathBuf,
     bytes: Vec<u8>,
     dimensions: usize,
+    /// How many more vectors make the project large.
+    until_large: usize,
+    /// Once it is.
+    signs: Option<Signs>,
 }
 
 const CHECK: usize = 4;
 const HEADER: usize = CHECK + 4;
+/// A large project is searched in parts of this many rows, side by side.
+const PART_ROWS: usize = 1 << 16;
+/// In each part, at least this many of the rows with the nearest signs are measured exactly.
+const MEASURED_ROWS: usize = 500;
+/// The signs are relative to the mean of this many vectors.
+const MEAN_OF: usize = 4096;
 
 impl Vectors {
     /// Keeps the vectors that are sound and belong to their rows. The others leave the file too, since no erasure
     /// would find them.
-    pub fn load(path: PathBuf, dimensions: usize, rows: &[Row]) -> Self {
-        let mut vectors =
-            Self { bytes: files::read_for_random_access(&path).unwrap_or_default(), path, dimensions };
+    pub fn load(path: PathBuf, dimensions: usize, rows: &[Row], large_rows: usize) -> Self {
+        let bytes = files::read_for_random_access(&path).unwrap_or_default();
+        let mut vectors = Self { bytes, path, dimensions, until_large: large_rows, signs: None };
         vectors.resize(rows.len());
         files::log_failure(vectors.shorten_file());
         for (at, row) in rows.iter().enumerate() {
@@ -35,6 +46,7 @@ impl Vectors {
                 files::log_failure(vectors.save(&(at..at + 1)));
             }
         }
+        vectors.count_new((0..rows.len()).filter(|&row| vectors.get(row).is_some()).count());
         vectors
     }
 
@@ -53,11 +65,14 @@ impl Vectors {
         record[HEADER..].iter_mut().zip(&vector.parts).for_each(|(byte, &part)| *byte = part as u8);
         let check = files::checksum(identity, &record[CHECK..]);
         record[..CHECK].copy_from_slice(&check.to_le_bytes());
+        self.update_signs(row);
+        self.count_new(1);
     }
 
     pub fn clear(&mut self, row: usize) {
         let span = self.span(&(row..row + 1));
         self.bytes[span].fill(0);
+        self.update_signs(row);
     }
 
     pub fn save(&self, rows: &Range<usize>) -> io::Result<()> {
@@ -70,12 +85,29 @@ impl Vectors {
         files::shorten(&self.path, self.bytes.len())
     }
 
-    pub fn copy(&self, rows: &Range<usize>) -> Self {
-        Self {
-            path: PathBuf::new(),
-            bytes: self.bytes[self.span(rows)].to_vec(),
-            dimensions: self.dimensions,
-        }
+    /// The admitted rows that are nearest to `query`, best first.
+    pub fn nearest(&self, admitted: &RowSet, query: &Vector, count: usize) -> Vec<usize> {
+        let Some(signs) = &self.signs else { return self.nearest_exactly(admitted, query, count) };
+        let (probe, measured) = (signs.probe(query), MEASURED_ROWS.max(count.saturating_mul(2)));
+        let in_part = |part: usize| {
+            let mut best = Best::new(count, f32::MIN);
+            let rows = signs.nearest(part * PART_ROWS..(part + 1) * PART_ROWS, admitted, &probe, measured);
+            measure(self, rows.into_iter(), query, &mut best);
+            best
+        };
+        let parts = (0..self.len().div_ceil(PART_ROWS)).into_par_iter().map(in_part);
+        parts.reduce(|| Best::new(count, f32::MIN), Best::merge).finish()
+    }
+
+    /// The newer wins a tie.
+    pub fn nearest_exactly(&self, admitted: &RowSet, query: &Vector, count: usize) -> Vec<usize> {
+        let mut best = Best::new(count, f32::MIN);
+        measure(self, (0..self.len()).rev().filter(|&row| admitted.contains(row)), query, &mut best);
+        best.finish()
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.signs.is_some()
     }
 
     #[inline]
@@ -89,60 +121,35 @@ impl Vectors {
         self.get(row).map(|Vector { scale, parts }| Vector { scale, parts: parts.to_vec() })
     }
 
+    fn count_new(&mut self, vectors: usize) {
+        self.until_large = self.until_large.saturating_sub(vectors);
+        if self.until_large == 0 && self.signs.is_none() {
+            let sample = (0..self.len()).filter_map(|row| self.get(row)).take(MEAN_OF);
+            let mut signs = Signs::around(self.dimensions, sample);
+            (0..self.len()).rev().for_each(|row| signs.set(row, self.get(row)));
+            self.signs = Some(signs);
+        }
+    }
+
+    fn update_signs(&mut self, row: usize) {
+        if let Some(mut signs) = self.signs.take() {
+            signs.set(row, self.get(row));
+            self.signs = Some(signs);
+        }
+    }
+
     #[inline]
     fn span(&self, rows: &Range<usize>) -> Range<usize> {
         rows.start * (HEADER + self.dimensions)..rows.end * (HEADER + self.dimensions)
     }
 }
 
-/// Collects the rows with the highest scores.
-pub struct Best {
-    found: Vec<(usize, f32)>,
-    count: usize,
-    pub floor: f32,
-}
-
-impl Best {
-    /// Takes only scores above `floor`.
-    pub fn new(count: usize, floor: f32) -> Self {
-        Self { found: Vec::new(), count: count.max(1), floor }
-    }
-
-    pub fn merge(mut self, other: Self) -> Self {
-        self.found.extend(other.found);
-        self
-    }
-
-    #[inline]
-    pub fn offer(&mut self, row: usize, score: f32) {
-        if score > self.floor {
-            self.found.push((row, score));
-            if self.found.len() / 2 >= self.count {
-                self.floor = self.found.select_nth_unstable_by(self.count - 1, Self::order).1.1;
-                self.found.truncate(self.count);
-            }
-        }
-    }
-
-    /// Best first.
-    pub fn finish(mut self) -> Vec<usize> {
-        self.found.sort_unstable_by(Self::order);
-        self.found.into_iter().take(self.count).map(|(row, _)| row).collect()
-    }
-
-    fn order(left: &(usize, f32), right: &(usize, f32)) -> std::cmp::Ordering {
-        right.1.total_cmp(&left.1).then(right.0.cmp(&left.0))
-    }
-}
-
-/// Offers every admitted row of the range that has a vector, newest first, so that the newer wins a tie.
+/// Offers each row that has a vector, with its cosine.
 #[multiversion(targets("x86_64+avx2"))]
-pub fn scan(vectors: &Vectors, rows: Range<usize>, admitted: &RowSet, query: &Vector, best: &mut Best) {
+fn measure<Rows: Iterator<Item = usize>>(vectors: &Vectors, rows: Rows, query: &Vector, best: &mut Best) {
     let wide: Vec<i16> = query.parts.iter().map(|&part| part.into()).collect();
-    for row in rows.rev() {
-        if admitted.contains(row)
-            && let Some(vector) = vectors.get(row)
-        {
+    for row in rows {
+        if let Some(vector) = vectors.get(row) {
             best.offer(row, products(&wide, vector.parts) as f32 * vector.scale * query.scale);
         }
     }
