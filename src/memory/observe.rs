@@ -90,7 +90,7 @@ impl Service {
     }
 }
 
-/// The session's state. Its project is that of its first event, wherever later ones come from.
+/// The session's state. Its project is that of its first recorded event, wherever later ones come from.
 fn session_of(
     records: &dyn Transaction,
     key: Digest,
@@ -107,12 +107,14 @@ fn session_of(
         ..Session::default()
     });
     session.name.clone_from(&observation.session);
+    // Recording is allowed for this step's project, and perhaps not for the one that the session began in.
+    if observation.record && std::mem::take(&mut session.only_reads) {
+        (session.project, session.projects) = (here.clone(), view.own.clone());
+    }
     if session.projects.is_empty() {
         session.projects = registry::find(&*records.registry()?, &session.project);
     }
-    // Recording is allowed for this step's project, and perhaps not for the one that the session began in.
-    let begins_to_record = observation.record && std::mem::take(&mut session.only_reads);
-    if begins_to_record || session.projects.first().is_some_and(|number| view.own.contains(number)) {
+    if session.projects.first().is_some_and(|number| view.own.contains(number)) {
         (session.project, session.projects) = (here, view.own.clone());
     } else if view.own.is_empty() && session.project.root == here.root {
         session.project = here;
