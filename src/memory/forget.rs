@@ -237,21 +237,15 @@ fn doomed(records: &dyn Transaction, view: &View<'_>, forget: &Forget, is_resent
     }
     let (sight, session) = (view.actor.sight(Vec::new()), forget.session.as_deref());
     let filter = Filter { sight, session, withdrawn: true, before: forget.before, ..Filter::default() };
-    let mut after = None;
-    loop {
-        let page =
-            records.page(&view.own, &Filter { after: after.as_deref(), ..filter.clone() }, 4 * BATCH)?;
-        for (project, memory) in page.memories {
+    for page in filter.pages(|filter| records.page(&view.own, filter, 4 * BATCH)) {
+        for (project, memory) in page? {
             if view.actor.permit_change(project, &memory).is_ok() {
                 doomed.memories.push((project, memory.id));
                 doomed.sessions.extend(memory.session);
             }
         }
-        after = page.next;
-        if after.is_none() {
-            return Ok(doomed);
-        }
     }
+    Ok(doomed)
 }
 
 /// Removes memories and all that quotes or names them, and counts those that were still there.

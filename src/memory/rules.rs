@@ -31,22 +31,17 @@ pub fn in_force(
 ) -> Result<Vec<Memory>> {
     let of_the_holder =
         Filter { sight: Sight::only_of(holder), kind: Some(MemoryKind::Rule), ..Filter::default() };
-    let (mut rules, mut agents_rules, mut after) = (Vec::new(), Vec::new(), None);
+    let (mut rules, mut agents_rules) = (Vec::new(), Vec::new());
     // However many an agent has saved, the user's are reached.
-    loop {
-        let page = records.page(
-            projects,
-            &Filter { after: after.as_deref(), ..of_the_holder.clone() },
-            MAX_IN_FORCE,
-        )?;
-        for (_, rule) in page.memories {
+    for page in of_the_holder.pages(|filter| records.page(projects, filter, MAX_IN_FORCE)) {
+        for (_, rule) in page? {
             if is_an_agents(&rule) { &mut agents_rules } else { &mut rules }.push(rule);
         }
-        after = page.next;
-        if after.is_none() || rules.len() >= MAX_IN_FORCE {
-            return Ok(rules.into_iter().chain(agents_rules.into_iter().take(MAX_IN_FORCE)).collect());
+        if rules.len() >= MAX_IN_FORCE {
+            break;
         }
     }
+    Ok(rules.into_iter().chain(agents_rules.into_iter().take(MAX_IN_FORCE)).collect())
 }
 
 /// Adds the rules that a turn states, and returns their ids. A turn that lists its rules was read before, as one

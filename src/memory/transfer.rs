@@ -33,16 +33,14 @@ pub fn transfer(
     let total = from.begin(Lock::None)?.counts(&Vec::from_iter(numbers.keys().copied()))?.values().sum();
     let mut copied = Imported::default();
     for (&source, &target) in &numbers {
-        let mut after = None;
-        loop {
-            let filter =
-                Filter { withdrawn: true, oldest_first: true, after: after.as_deref(), ..Filter::default() };
-            let page = from.begin(Lock::None)?.page(&[source], &filter, BATCH)?;
+        let filter = Filter { withdrawn: true, oldest_first: true, ..Filter::default() };
+        for page in filter.pages(|filter| from.begin(Lock::None)?.page(&[source], filter, BATCH)) {
+            let page = page?;
             let mut transaction = to.begin(Lock::Projects(&[target]))?;
-            let ids: Vec<_> = page.memories.iter().map(|(_, memory)| memory.id).collect();
+            let ids: Vec<_> = page.iter().map(|(_, memory)| memory.id).collect();
             transaction
                 .expect(&ids, &Vec::from_iter(ids.iter().map(|id| (Shelf::Forgotten, id.0.to_vec()))))?;
-            for (_, memory) in page.memories {
+            for (_, memory) in page {
                 if transaction.memory(target, memory.id)?.is_some() {
                     copied.known += 1;
                 } else if transaction.is_buried(memory.id)? {
@@ -54,10 +52,6 @@ pub fn transfer(
             }
             transaction.commit()?;
             on_progress((copied.added + copied.known + copied.forgotten) as u64, total);
-            after = page.next;
-            if after.is_none() {
-                break;
-            }
         }
     }
     // The other shelves follow from the memories, or matter only for a moment.

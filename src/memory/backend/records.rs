@@ -222,6 +222,23 @@ pub struct Health {
     pub problems: Vec<String>,
 }
 
+impl Filter<'_> {
+    /// The memories of each page that `read` gives, from the first on.
+    pub fn pages(
+        self,
+        mut read: impl FnMut(&Filter<'_>) -> Result<Listing>,
+    ) -> impl Iterator<Item = Result<Vec<(ProjectNumber, Memory)>>> {
+        let mut next: Option<Option<String>> = Some(None);
+        std::iter::from_fn(move || {
+            let after = next.take()?;
+            Some(read(&Filter { after: after.as_deref(), ..self.clone() }).map(|page| {
+                next = page.next.map(Some);
+                page.memories
+            }))
+        })
+    }
+}
+
 /// What the user is told after a recovery.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Damage {
