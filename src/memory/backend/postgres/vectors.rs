@@ -15,7 +15,7 @@ use crate::{
 pub const LARGE: i64 = 8192;
 /// The most that pgvector allows.
 const WIDEST_SEARCH: usize = 1000;
-/// As in the embedded back end. With pgvector's defaults, a search of 300,000 vectors misses one in seven of the nearest.
+/// With pgvector's defaults, a search of 300,000 vectors misses one in seven of the nearest.
 const GRAPH: &str = "m = 32, ef_construction = 200";
 const BUILD_PATIENCE: Duration = Duration::from_secs(24 * 3600);
 
