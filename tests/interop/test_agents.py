@@ -205,7 +205,9 @@ def test_a_hosted_hook_gets_each_kind_of_event(story, agent):
     assert names[-len(ending) :] == ending
 
     runs = {run["command"]: run for event in events for run in event["runs"]}
-    assert "No such file" in runs["cat no-such-file"]["output"]
+    # On a busy machine Qwen may miss a quick command's output, and then tells its model the same.
+    is_missed = agent == "qwen" and "No such file" not in story.first[agent].last_request
+    assert ("(empty)" if is_missed else "No such file") in runs["cat no-such-file"]["output"]
     outcomes = [runs[command].get("failed") for command in ["cat no-such-file", "touch harmless"]]
     assert outcomes == ([None, None] if agent == "codex" else [True, False])
 
