@@ -1,10 +1,10 @@
 //! Rules that no word such as "always" marks. They tell how things are done here, or come with a sign that they last.
 
-use super::{Force, is_a_deed, is_general, is_order, is_plural, names_the_project, vocabulary::*};
+use super::{Force, asks, is_a_deed, is_general, is_order, is_plural, names_the_project, vocabulary::*};
 use crate::{
     base::text::head,
     memory::wording::{
-        sentences::{is_question, sentences},
+        sentences::sentences,
         subjects,
         words::{Phrases, words},
     },
@@ -61,8 +61,7 @@ pub fn is_promised(sentence: &str, answer: &str) -> bool {
             || (said.has("i wont") && said.has("again"))
     };
     let said = words(sentence);
-    !is_question(sentence)
-        && !said.skip(FILLERS).starts(ASKING)
+    !asks(sentence, &said)
         && !said.has(FOR_NOW)
         && sentences(head(answer, 600))
             .iter()

@@ -123,14 +123,12 @@ fn force_of(sentence: &Sentence<'_>, is_typed: bool) -> Option<Force> {
         return None;
     }
     let (whole, lead) = (words(&without_quotations(sentence.text)), words(sentence.lead));
-    let is_asked =
-        (is_question(sentence.text) || whole.skip(FILLERS).starts(ASKING)) && !whole.starts("how many times");
+    let is_asked = asks(sentence.text, &whole) && !whole.starts("how many times");
     let is_polite_order = whole
         .skip(FILLERS)
         .after(POLITE)
         .is_some_and(|order| order.skip(FILLERS).starts("always|never|stop") || order.has(FOR_GOOD));
-    let is_local = whole.has("in this|on this|for this") && !names_the_project(&whole);
-    if whole.has(FOR_NOW) || is_local || (is_asked && !is_polite_order) {
+    if whole.has(FOR_NOW) || is_local(&whole) || (is_asked && !is_polite_order) {
         return None;
     }
     let clauses = clauses(sentence.text);
@@ -319,6 +317,16 @@ fn is_a_deed(words: &[String]) -> bool {
         || words.starts(DEEDS)
         || RIVALS.iter().any(|rivals| words.starts(rivals))
         || (is_plain && has_object && !is_one_of(object, "is was has does"))
+}
+
+/// With a question mark or without. `whole` are the sentence's words.
+fn asks(sentence: &str, whole: &[String]) -> bool {
+    is_question(sentence) || whole.skip(FILLERS).starts(ASKING)
+}
+
+/// "in this file", unlike "in this repo".
+fn is_local(words: &[String]) -> bool {
+    words.has("in this|on this|for this") && !names_the_project(words)
 }
 
 fn names_the_project(words: &[String]) -> bool {

@@ -2,13 +2,13 @@
 //! while their turn is recent, so a false one costs little.
 
 use super::{
-    clauses, is_english, names_the_project,
+    asks, clauses, is_english, is_local, names_the_project,
     norm::{Form, JOBS, form_of, points},
     reply::only_assents,
     vocabulary::*,
 };
 use crate::memory::wording::{
-    sentences::{is_question, sentences},
+    sentences::sentences,
     words::{Phrases, words},
 };
 
@@ -69,13 +69,13 @@ pub(super) fn is_an_agreed_norm(sentence: &str, answer: &str) -> bool {
 
 /// False for a question, a quotation, and what is said of the moment.
 fn may_last(sentence: &str, whole: &[String]) -> bool {
-    let is_asked = is_question(sentence) || whole.skip(FILLERS).starts(ASKING);
     let is_quoting = sentence.contains(['@', '"']) || sentence.contains("://");
-    let is_local = whole.has("in this|on this|for this") && !names_the_project(whole);
     let is_passing = whole.has(FOR_NOW)
         || whole.skip("no|ok").starts("just") && !whole.has("so you know")
         || whole.has("i think");
-    whole.len() > 1 && sentence.len() <= SENTENCE_BYTES && !(is_asked || is_quoting || is_local || is_passing)
+    whole.len() > 1
+        && sentence.len() <= SENTENCE_BYTES
+        && !(asks(sentence, whole) || is_quoting || is_local(whole) || is_passing)
 }
 
 /// Whether a sentence would mean the same in a later session.
