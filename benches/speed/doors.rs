@@ -73,8 +73,7 @@ fn supervisor(report: &Report, sandbox: &Sandbox) {
 fn gateway(report: &Report, sandbox: &Sandbox) {
     let (gateway, client) = (Gateway::start(sandbox), Sandbox::new());
     let remote_prompt = |session: &str, run| {
-        let mut hook = client.command(&["hook"]);
-        hook.env("TENTER_URL", &gateway.url).env("TENTER_TOKEN", &gateway.token);
+        let mut hook = gateway.command_of(&client, &["hook"]);
         let (elapsed, reply) =
             measure::process(&mut hook, &client.session(session).prompt(&corpus::prompt(run)));
         (elapsed, reply.contains("context"))
@@ -105,7 +104,7 @@ fn gateway(report: &Report, sandbox: &Sandbox) {
     report.row(&[&format!("gateway: {CLIENTS} clients at once, 50 searches each"), &outcome, "no error"]);
 
     let write_and_search = |number| {
-        gateway.remember(&corpus::memory(100_000 + number));
+        gateway.remember(&json!({"text": corpus::memory(100_000 + number)})).unwrap();
         measure::timed(|| search(number).unwrap()).0
     };
     let searches = thread::scope(|scope| {

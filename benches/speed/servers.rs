@@ -2,12 +2,12 @@
 
 use std::{
     io::{BufRead, BufReader},
-    process::{Child, Stdio},
+    process::{Child, Command, Stdio},
 };
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, Worker};
+use crate::support::{Sandbox, Worker, stdout_of};
 
 pub struct Mcp(Worker);
 
@@ -29,20 +29,25 @@ impl Mcp {
 
 /// Ends when it is dropped.
 pub struct Gateway {
-    pub url: String,
-    pub token: String,
+    url: String,
+    token: String,
     client: ureq::Agent,
     server: Child,
 }
 
 impl Gateway {
     pub fn start(sandbox: &Sandbox) -> Self {
-        let mut server =
-            sandbox.command(&["serve", "--http", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap();
+        Self::start_with(|arguments| sandbox.command(arguments), &["token", "--me"])
+    }
+
+    /// `tenter` makes the host's commands, and `token` are the arguments that print the client's token.
+    pub fn start_with(tenter: impl Fn(&[&str]) -> Command, token: &[&str]) -> Self {
+        let token = stdout_of(tenter(token).output().unwrap()).trim().to_owned();
+        let mut server = tenter(&["serve", "--http", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap();
         let greeting = BufReader::new(server.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
         Self {
             url: greeting.split_whitespace().find(|word| word.starts_with("http://")).unwrap().to_owned(),
-            token: sandbox.run(&["token", "--me"]).trim().to_owned(),
+            token,
             client: ureq::Agent::new_with_config(ureq::Agent::config_builder().proxy(None).build()),
             server,
         }
@@ -53,10 +58,21 @@ impl Gateway {
         request.header("Authorization", format!("Bearer {}", self.token)).call()?.body_mut().read_to_string()
     }
 
-    pub fn remember(&self, text: &str) {
+    pub fn remember(&self, note: &Value) -> Result<String, ureq::Error> {
         let request = self.client.post(format!("{}/memory", self.url));
-        let note = json!({ "text": text }).to_string();
-        request.header("Authorization", format!("Bearer {}", self.token)).send(note).unwrap();
+        let request = request.header("Authorization", format!("Bearer {}", self.token));
+        request.send(note.to_string())?.body_mut().read_to_string()
+    }
+
+    /// A command of `client` that uses this gateway.
+    pub fn command_of(&self, client: &Sandbox, arguments: &[&str]) -> Command {
+        let mut command = client.command(arguments);
+        command.env("TENTER_URL", &self.url).env("TENTER_TOKEN", &self.token);
+        command
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.server.id()
     }
 }
 
