@@ -6,7 +6,7 @@ use std::{
 };
 
 use tenter::{
-    internal::model_problem,
+    internal::{Index, Passages, model_problem},
     protocol::{Memory, ModelState},
 };
 
@@ -141,11 +141,14 @@ fn without_a_model_keywords_work_and_the_backlog_catches_up_later() {
 
 #[test]
 fn a_backlog_is_embedded_newest_first() {
-    let mut shelf = Shelf::closed([Memory { time: day(9), ..note(BACKUPS) }].into_iter().chain(filler(3000)));
-    shelf.open();
-    let nearest = || shelf.nearest(BY_MEANING).unwrap();
-    eventually("something is embedded", || !nearest().is_empty());
-    assert_eq!(nearest()[0], BACKUPS);
+    let shelf = Shelf::closed([Memory { time: day(9), ..note(BACKUPS) }].into_iter().chain(filler(MANY)));
+    // With no model at work, nothing leaves the backlog while it is looked at.
+    let index = Index::open(shelf.folder.path(), shelf.large_rows, shelf.memories.clone());
+    index.changed(PROJECT);
+    eventually("all is indexed", || !index.progress().indexing);
+    let backlog = index.backlog(MANY + 1).unwrap();
+    assert_eq!((backlog.len(), backlog[0].text.as_str()), (MANY + 1, BACKUPS));
+    index.close();
 }
 
 #[test]
