@@ -13,11 +13,12 @@ use crate::{
 };
 
 const RUNS: usize = 301;
+/// Those that ask the disk are timed as verdicts.
 const COMMANDS: [&str; 4] = [
     "git status --short && git diff --stat",
     "cargo test --workspace 2>&1 | tail -40",
-    "rm -rf dist && npm run build",
-    "git reset --hard origin/main",
+    "grep -rn 'fn total' src | head -20",
+    "git push --force origin main",
 ];
 const NODE_ECHO: &str = r#"require("readline").createInterface({ input: process.stdin }).on("line", (line) =>
   console.log(JSON.stringify({ id: JSON.parse(line).id, ok: true, result: { parsedJson: {} } })))"#;

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use multiversion::multiversion;
 use rayon::prelude::*;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix, QuantParams};
 use rten_simd::{SimdOp, SimdUnaryOp};
@@ -13,6 +14,8 @@ use crate::WIDTH;
 const HEADS: usize = 12;
 const HEAD_WIDTH: usize = WIDTH / HEADS;
 const EPSILON: f32 = 1e-12;
+/// Fewer outputs than this are not worth handing to another thread.
+const SHARED_OUTPUTS: usize = 8192;
 
 /// The matrix products that suit this processor.
 #[derive(Default)]
@@ -98,6 +101,16 @@ impl Linear {
     }
 
     pub fn apply(&self, kernels: &Kernels, input: &[f32]) -> io::Result<Vec<f32>> {
+        self.apply_then(kernels, input, |_| {})
+    }
+
+    /// `finish` gets each token's output while that is in the cache, and on all threads.
+    pub fn apply_then(
+        &self,
+        kernels: &Kernels,
+        input: &[f32],
+        finish: impl Fn(&mut [f32]) + Sync,
+    ) -> io::Result<Vec<f32>> {
         let (input, step, zero) = quantise(input);
         let (tokens, outputs) = (input.len() / self.inputs, self.biases.len());
         let (mut output, zeros) = (vec![0.0_f32; tokens * outputs], vec![zero; tokens]);
@@ -106,16 +119,24 @@ impl Linear {
         // The integer products are written where the output will be, which halves the memory that is touched.
         let (products, weights) = (bytemuck::cast_slice_mut(&mut output), GemmInputB::Packed(&self.weights));
         kernels.int8.gemm(products, input, weights, options).map_err(io::Error::other)?;
-        for row in output.chunks_mut(outputs) {
-            for ((value, scale), bias) in row.iter_mut().zip(&self.scales).zip(&self.biases) {
-                *value = value.to_bits().cast_signed() as f32 * (step * scale) + bias;
-            }
-        }
+        output.par_chunks_mut(outputs).with_min_len(SHARED_OUTPUTS / outputs).for_each(|row| {
+            rescale(row, step, self);
+            finish(row);
+        });
         Ok(output)
     }
 }
 
+/// Turns integer products, which `row` holds as bits, into the layer's outputs.
+#[multiversion(targets("x86_64+avx2"))]
+fn rescale(row: &mut [f32], step: f32, layer: &Linear) {
+    for ((value, scale), bias) in row.iter_mut().zip(&layer.scales).zip(&layer.biases) {
+        *value = value.to_bits().cast_signed() as f32 * (step * scale) + bias;
+    }
+}
+
 /// Bytes, their step and the byte for zero, as ONNX's `DynamicQuantizeLinear` gives them.
+#[multiversion(targets("x86_64+avx2"))]
 fn quantise(values: &[f32]) -> (Vec<u8>, f32, u8) {
     // Adding this leaves the nearest even integer in the low bits, in a way that every processor vectorises.
     const ROUND: f32 = 1.5 * (1 << 23) as f32;
@@ -126,7 +147,11 @@ fn quantise(values: &[f32]) -> (Vec<u8>, f32, u8) {
     let byte = |value: &f32| {
         (value * per_step + ROUND).to_bits().cast_signed().wrapping_add(offset).clamp(0, 255) as u8
     };
-    (values.iter().map(byte).collect(), step, zero)
+    let mut bytes = vec![0; values.len()];
+    for (slot, value) in bytes.iter_mut().zip(values) {
+        *slot = byte(value);
+    }
+    (bytes, step, zero)
 }
 
 /// Self-attention, from each token's query, key and value.

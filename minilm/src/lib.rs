@@ -77,8 +77,7 @@ impl Encoder {
             let attended = layers::attend(kernels, &block.project.apply(kernels, &states)?)?;
             layers::add(&mut states, &block.merge.apply(kernels, &attended)?);
             block.attention_norm.apply(&mut states);
-            let mut wide = block.widen.apply(kernels, &states)?;
-            layers::gelu(&mut wide);
+            let wide = block.widen.apply_then(kernels, &states, layers::gelu)?;
             layers::add(&mut states, &block.narrow.apply(kernels, &wide)?);
             block.output_norm.apply(&mut states);
         }

@@ -224,8 +224,10 @@ impl Prepared<'_> {
         let scorer = Scorer::new(ask, &evidence, &searched);
         let sorted = scorer.sorted(evidence);
         let judge = Judge::new(&scorer, &sorted, query.is_mid_session);
-        let best =
-            sorted.iter().map(|(_, evidence)| evidence).take(query.limit.saturating_add(SPARE_CANDIDATES));
+        let best = &sorted[..sorted.len().min(query.limit.saturating_add(SPARE_CANDIDATES))];
+        // Most prompts get nothing, and the best match is then enough to say why.
+        let is_in_vain = query.for_injection && !best.iter().any(|(score, it)| judge.may_help(it, *score));
+        let best = best.iter().map(|(_, evidence)| evidence).take(if is_in_vain { 1 } else { usize::MAX });
 
         let mut candidates = Vec::new();
         for (project, reading) in &self.readings {

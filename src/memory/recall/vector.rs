@@ -22,14 +22,15 @@ impl<Parts: AsRef<[i8]>> Vector<Parts> {
     }
 
     pub fn add_to(&self, sum: &mut [f32]) {
-        sum.iter_mut().zip(self.parts.as_ref()).for_each(|(sum, &part)| *sum += f32::from(part) * self.scale);
+        add_scaled(sum, self.parts.as_ref(), self.scale);
     }
 }
 
+#[multiversion(targets("x86_64+avx2"))]
 pub fn dot(left: &[f32], right: &[f32]) -> f32 {
     // Separate sums, since the compiler may not reorder one to use vector instructions.
-    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<8>(), right.as_chunks::<8>());
-    let mut sums = [0.0; 8];
+    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<32>(), right.as_chunks::<32>());
+    let mut sums = [0.0; 32];
     for (left, right) in left.iter().zip(right) {
         sums = std::array::from_fn(|lane| sums[lane] + left[lane] * right[lane]);
     }
@@ -54,4 +55,11 @@ pub fn products<T: Copy + Into<i32>>(left: &[T], right: &[i8]) -> i32 {
 #[multiversion(targets("x86_64+avx2"))]
 fn dot_of_bytes(left: &[i8], right: &[i8]) -> i32 {
     products(left, right)
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn add_scaled(sum: &mut [f32], parts: &[i8], scale: f32) {
+    for (sum, &part) in sum.iter_mut().zip(parts) {
+        *sum += f32::from(part) * scale;
+    }
 }

@@ -65,7 +65,7 @@ impl Ask {
     }
 
     pub fn has_other_script(&self) -> bool {
-        self.prose.contains(is_other_script)
+        !self.prose.is_ascii() && self.prose.contains(is_other_script)
     }
 
     fn new(prose: &str, keywords: &str, now: &ZonedDateTime) -> Self {

@@ -53,6 +53,13 @@ pub struct Relevance {
     pub verdict: Verdict,
 }
 
+/// The terms of the log of the odds, and from which sums on the memory is injected, and gets a line.
+struct Estimate {
+    terms: Vec<Term>,
+    enough: f32,
+    near: f32,
+}
+
 impl<'a> Judge<'a> {
     /// `sorted` is as [`Scorer::sorted`] gives it.
     pub fn new(scorer: &'a Scorer<'a>, sorted: &[(f32, Evidence)], is_mid_session: bool) -> Self {
@@ -77,25 +84,8 @@ impl<'a> Judge<'a> {
     pub fn relevance(&self, it: &Evidence, memory: &Memory, score: f32) -> Relevance {
         let ask = self.scorer.ask;
         let (twin, asked) = (self.twin(it, memory), Request::of(memory.prompt_and_answer().0));
-        let by_words = self.by_words(it, twin);
-        let by_meaning = it.meaning.as_ref().map(|meaning| match it.traits.answer_at {
-            0 => self.of_a_note(it, meaning, score),
-            _ => self.of_a_turn(it, meaning, asked, score, twin),
-        });
-        // The model is blind to other scripts, and to one sentence among many that has all of a question's words.
-        let is_answered =
-            ask.request.intent == Intent::Question && it.coverage > 0.9 && it.answer_terms == it.terms;
-        // Later in a session, a question of a few common words is about what was just said.
-        let may_be_blind = ask.has_other_script() || (is_answered && !self.is_mid_session);
-        let is_blind = |by_meaning: &Vec<Term>| may_be_blind && total(&by_words) > total(by_meaning);
-        let by_meaning = by_meaning.filter(|terms| !is_blind(terms));
+        let Estimate { mut terms, enough, near } = self.estimate(it, asked.subjects, score, twin);
         let is_turn = it.traits.answer_at > 0;
-        let (enough, near) = if is_turn && by_meaning.is_some() {
-            (ENOUGH_FOR_A_TURN, ENOUGH_FOR_A_LINE)
-        } else {
-            (ENOUGH, ENOUGH)
-        };
-        let mut terms = by_meaning.unwrap_or(by_words);
         let ticket = self.ticket(memory);
         terms.push(("relevance: the ticket named", TICKET * ticket));
 
@@ -118,17 +108,37 @@ impl<'a> Judge<'a> {
         Relevance { terms, odds, verdict }
     }
 
-    /// `asked` is the turn's own prompt.
-    fn of_a_turn(
-        &self,
-        it: &Evidence,
-        meaning: &Meaning,
-        asked: Request,
-        score: f32,
-        twin: f32,
-    ) -> Vec<Term> {
+    /// False if it would not be injected whatever its text says, so that it need not be read.
+    pub fn may_help(&self, it: &Evidence, score: f32) -> bool {
+        let Estimate { terms, enough, .. } = self.estimate(it, Request::MOST_SUBJECTS, score, 0.0);
+        total(&terms) >= enough || !self.scorer.ask.tickets.is_empty()
+    }
+
+    /// `asked` counts the subjects of the turn's own prompt.
+    fn estimate(&self, it: &Evidence, asked: usize, score: f32, twin: f32) -> Estimate {
+        let ask = self.scorer.ask;
+        let by_words = self.by_words(it, twin);
+        let by_meaning = it.meaning.as_ref().map(|meaning| match it.traits.answer_at {
+            0 => self.of_a_note(it, meaning, score),
+            _ => self.of_a_turn(it, meaning, asked, score, twin),
+        });
+        // The model is blind to other scripts, and to one sentence among many that has all of a question's words.
+        let is_answered =
+            ask.request.intent == Intent::Question && it.coverage > 0.9 && it.answer_terms == it.terms;
+        // Later in a session, a question of a few common words is about what was just said.
+        let may_be_blind = ask.has_other_script() || (is_answered && !self.is_mid_session);
+        let is_blind = |by_meaning: &Vec<Term>| may_be_blind && total(&by_words) > total(by_meaning);
+        match by_meaning.filter(|terms| !is_blind(terms)) {
+            Some(terms) if it.traits.answer_at > 0 => {
+                Estimate { terms, enough: ENOUGH_FOR_A_TURN, near: ENOUGH_FOR_A_LINE }
+            }
+            terms => Estimate { terms: terms.unwrap_or(by_words), enough: ENOUGH, near: ENOUGH },
+        }
+    }
+
+    fn of_a_turn(&self, it: &Evidence, meaning: &Meaning, asked: usize, score: f32, twin: f32) -> Vec<Term> {
         // Two vague prompts are alike whatever they were about, and so are those of a series.
-        let subjects = asked.subjects.min(self.scorer.ask.request.subjects).min(KINDRED_SUBJECTS);
+        let subjects = asked.min(self.scorer.ask.request.subjects).min(KINDRED_SUBJECTS);
         let substance = if self.routine > 0.0 { 0.0 } else { subjects as f32 / KINDRED_SUBJECTS as f32 };
         let answer = it.traits.answer_length().clamp(8, FULL_ANSWER);
         weigh([
@@ -137,7 +147,7 @@ impl<'a> Judge<'a> {
             ("relevance of a turn: meaning of the whole", meaning.whole),
             ("relevance of a turn: rare keywords in the answer", self.rare_terms(it.answer_terms)),
             ("relevance of a turn: keywords in the answer", it.answer_bm25),
-            ("relevance of a turn: its prompt has a subject", (asked.subjects as f32).ln_1p()),
+            ("relevance of a turn: its prompt has a subject", (asked as f32).ln_1p()),
             (
                 "relevance of a turn: a kindred prompt",
                 substance * (meaning.opening_cosine - KINDRED_COSINE).max(0.0),
