@@ -51,7 +51,10 @@ pub mod internal {
                 postgres::{bench::BenchDatabase, open as open_postgres, open_records},
             },
             capture::{MAX_PART_BYTES, Recorder, error_of_lesson, error_of_run, free_turn_id, step},
-            recall::{Found, ModelChoice, Query, Search, Traits, Vector, fetch_model, model_problem},
+            recall::{
+                Found, ModelChoice, Query, Search, Traits, Vector, fetch_model, model_problem,
+                sentence_features,
+            },
         },
         runtime::spool::{MAX_BYTES, MAX_WRITES},
     };

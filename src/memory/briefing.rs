@@ -15,7 +15,7 @@ use super::{
     sweep::keep_open_turn,
     thread::{Threads, is_fit},
     view::View,
-    wording::{clip, has_loose_ends, is_superseded, wishes},
+    wording::{Wish, clip, has_loose_ends, is_superseded, wish},
 };
 use crate::protocol::{Memory, MemoryKind, Relation};
 
@@ -34,7 +34,7 @@ const WRAP_UP_BYTES: usize = 110;
 const ONE_LINE_BYTES: usize = 80;
 const WISHES: usize = 6;
 /// What where the work stopped gives up for them, down to its least.
-const WISHES_BYTES: usize = 420;
+const WISHES_BYTES: usize = 700;
 /// How many earlier pieces of work are named, and in how many bytes each.
 const LATELY: usize = 4;
 const TITLE_BYTES: usize = 80;
@@ -180,7 +180,8 @@ fn with_outcomes(threads: &Threads<'_>, picks: Vec<Pick>) -> Result<Vec<Pick>> {
     Ok(told)
 }
 
-/// What the user said lately that may be a rule, unless they have repeated or overturned it since.
+/// What the user said lately that may be a rule, unless they have repeated or overturned it since. The likeliest
+/// comes first.
 fn wished(mut turns: Vec<&Memory>, picks: &[Pick]) -> Vec<(Memory, String)> {
     turns.sort_by_key(|turn| Reverse(turn.time));
     let untold = turns
@@ -189,15 +190,14 @@ fn wished(mut turns: Vec<&Memory>, picks: &[Pick]) -> Vec<(Memory, String)> {
         .enumerate()
         .filter(|(_, turn)| picks.iter().all(|(told, _)| told.id != turn.id));
     let wished = untold.filter_map(|(at, turn)| {
-        let (said, answer) = (turn.prompt(), turn.prompt_and_answer().1);
-        let only_answered = turn.files.is_empty() && turn.commands.is_empty();
-        let wishes = wishes(said, if only_answered { answer } else { "" });
-        let wish = (!wishes.is_empty()).then(|| without_rules(turn, &wishes.join(" ")))?;
-        let is_void =
-            wish.trim().is_empty() || is_superseded(&wish, turns[..at].iter().map(|later| later.prompt()));
-        (!is_void).then(|| (turn.clone(), wish.trim().to_owned()))
+        let Wish { text, chance } =
+            wish(without_rules(turn, turn.prompt()).trim(), turn.prompt_and_answer().1)?;
+        let is_void = is_superseded(&text, turns[..at].iter().map(|later| later.prompt()));
+        (!is_void).then_some((chance, turn, text))
     });
-    wished.take(WISHES).collect()
+    let mut wished: Vec<_> = wished.collect();
+    wished.sort_by(|one, other| other.0.total_cmp(&one.0));
+    wished.into_iter().take(WISHES).map(|(_, turn, text)| (turn.clone(), text)).collect()
 }
 
 /// The latest turns that changed something and are not told otherwise. A title has no room for a correction, so a
@@ -285,9 +285,13 @@ fn pick(turns: &[Memory], goes_on: bool) -> Vec<Pick> {
 
     // "yes, do it" does not say what the work is.
     let leans = |turn: &Memory| !Request::of(turn.prompt_and_answer().0).names_its_work();
-    let task = earlier.filter(|turn| turn.session == last.session).take(6).find(|turn| !leans(turn));
+    let task = earlier.clone().filter(|turn| turn.session == last.session).take(6).find(|turn| !leans(turn));
     let task = task.filter(|turn| (is_open || leans(last)) && work.is_none_or(|work| work.id != turn.id));
     picks.extend(task.map(|turn| (turn.clone(), if is_open { FINISHED_BYTES } else { EARLIER_BYTES })));
+
+    // The last answer seldom repeats all that the ones before it left open.
+    let recent = earlier.take(2).filter(|turn| is_open && turn.session == last.session);
+    picks.extend(recent.filter(|turn| is_unfinished(turn)).map(|turn| (turn.clone(), EARLIER_BYTES)));
 
     let wrap_up = turns[..at].iter().find(did_something);
     picks.extend(wrap_up.map(|turn| (turn.clone(), WRAP_UP_BYTES)));

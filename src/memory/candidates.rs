@@ -139,6 +139,11 @@ pub fn as_an_aside(id: MemoryId) -> MemoryId {
     digest(&[b"aside", &id.0])
 }
 
+/// What a session has seen once it got a memory with a part cut out.
+pub fn in_part(id: MemoryId) -> MemoryId {
+    digest(&[b"in part", &id.0])
+}
+
 fn lessons(records: &dyn Transaction, session: &Session, runs: &[CommandRun]) -> Result<Vec<Hit>> {
     let mut hits: Vec<Hit> = Vec::new();
     for error in runs.iter().filter_map(error_of_run) {

@@ -7,6 +7,7 @@ use super::{
     above::{Folder, OUTSIDE, SURPLUS},
     backend::{Filter, Result, Shelf, Transaction},
     block::Section,
+    candidates::in_part,
     capture::path_in,
     excerpt::{Excerpt, turn_in, without_rules},
     state::Session,
@@ -117,7 +118,7 @@ impl<'a> FileNotes<'a> {
                 .into_iter()
                 .filter(|(file, _)| !file.starts_with(OUTSIDE) && is_it(file))
             {
-                let text = without_rules(&turn, text).trim().to_owned();
+                let text = without_rules(&turn, &text).trim().to_owned();
                 if !text.is_empty() && found.iter().all(|other| !other.text.contains(&text)) {
                     found.push(Found { weight, text, turn: turn.clone(), file });
                 }
@@ -130,8 +131,8 @@ impl<'a> FileNotes<'a> {
             let Found { turn, file, .. } = of_one_turn[0].clone();
             let text = of_one_turn.iter().map(|found| found.text.as_str()).collect::<Vec<_>>().join("\n");
             let is_own = turn.session.as_ref() == Some(&self.session.name);
-            let is_known = (is_own || turn.text.len() < TYPED_BYTES)
-                && self.records.has_seen(self.session.key, turn.id)?;
+            let is_known = self.records.has_seen(self.session.key, turn.id)?
+                && (is_own || !self.records.has_seen(self.session.key, in_part(turn.id))?);
             let name = name_of(path);
             let passage = if text.contains(name) { text.clone() } else { format!("{name}: {text}") };
             let excerpt = self.excerpt(

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::{
     backend::{Among, Damage, Result, Shelf, Transaction},
     block,
-    candidates::{Candidates, as_an_aside},
+    candidates::{Candidates, as_an_aside, in_part},
     injection_log::{Logged, prompt_digest},
     notice::notices_of,
     recall::is_an_aside,
@@ -49,6 +49,8 @@ pub fn inject(
     let is_lesson = is_tool && !hits.is_empty();
     let (asides, others): (Vec<_>, Vec<_>) = hits.iter().partition(|hit| is_an_aside(hit));
     seen.extend(others.iter().flat_map(|hit| hit.memory.quoted_ids()));
+    let cut = others.iter().flat_map(|hit| hit.memory.quoted_ids().filter(|_| hit.passage.contains('…')));
+    seen.extend(cut.map(in_part));
     seen.extend(asides.iter().map(|hit| as_an_aside(hit.memory.id)));
     seen.iter().try_for_each(|&id| transaction.set_seen(session.key, id, true))?;
     if is_lesson {

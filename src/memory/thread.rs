@@ -7,7 +7,8 @@ use super::{
     Sight,
     backend::{Filter, Result, Transaction},
     capture::is_sound_lesson,
-    recall::{FollowUp, Request, concedes, follow_up, reports_back},
+    recall::{FollowUp, Request, concedes, follow_up, offers, past_filler, reports_back},
+    wording::is_a_hold,
 };
 use crate::{
     agents::user_prompt,
@@ -19,6 +20,8 @@ use crate::{
 const MOST_LATER: usize = 6;
 /// "Yes" may reply to a turn that was itself only a reply.
 const MOST_EARLIER: usize = 3;
+/// "Also, …" with this many subjects is understood without the turn before it.
+const STANDS_ALONE: usize = 4;
 const PROMPT_CHARACTERS: usize = 240;
 const ANSWER_CHARACTERS: usize = 400;
 /// For both, beside a match that is less likely to help than not. A correction keeps its length.
@@ -48,7 +51,7 @@ impl Threads<'_> {
         let mut woven: Vec<Hit> = Vec::new();
         let in_full: Vec<_> =
             hits.iter().filter(|hit| hit.score >= LIKELY).map(|hit| hit.memory.id).collect();
-        for mut hit in hits.into_iter().filter(|hit| is_fit(&hit.memory)) {
+        for mut hit in hits.into_iter().filter(|hit| is_fit(&hit.memory) && !has_lapsed(&hit.memory)) {
             let mut quoted = woven.iter().flat_map(|better| &better.memory.thread);
             let is_quoted = quoted.any(|turn| turn.id == hit.memory.id && !turn.answer.contains('…'));
             let mut thread = self.of(&hit.memory)?;
@@ -85,8 +88,11 @@ impl Threads<'_> {
             && let Some(earlier) = self.beside(&reply, false)?
             && let Some(bearing) = bearing(&reply, &earlier)
         {
-            thread.insert(0, brief(&earlier, Relation::Earlier));
-            if bearing == FollowUp::Continues {
+            let only_continues = bearing == FollowUp::Continues;
+            if !only_continues || Request::of(reply.prompt()).subjects < STANDS_ALONE {
+                thread.insert(0, brief(&earlier, Relation::Earlier));
+            }
+            if only_continues {
                 break;
             }
             reply = earlier;
@@ -193,14 +199,23 @@ pub fn is_fit(memory: &Memory) -> bool {
     is_sound_lesson(memory) && (prompt.is_empty() || user_prompt(prompt).is_some())
 }
 
+/// "Don't push yet" held in its session, and would mislead a later one.
+fn has_lapsed(turn: &Memory) -> bool {
+    let (said, answer) = turn.prompt_and_answer();
+    let is_slight = turn.changed_files().is_empty() && answer.len() <= SHORTER_CHARACTERS;
+    turn.kind == MemoryKind::Turn && is_slight && is_a_hold(said)
+}
+
 fn bearing(reply: &Memory, earlier: &Memory) -> Option<FollowUp> {
     let ((said, answer), (asked, earlier_answer)) = (reply.prompt_and_answer(), earlier.prompt_and_answer());
+    // People choose in all sorts of words, but the work that follows a proposal is its outcome.
+    let acts_on_an_offer = || !reply.changed_files().is_empty() && offers(earlier_answer);
     match follow_up(reply.prompt(), earlier_answer) {
         // A long prompt brings a matter of its own, on which the model may well agree.
         told if reply.prompt().len() > PROMPT_CHARACTERS => told,
-        None | Some(FollowUp::Continues) if concedes(answer) => Some(FollowUp::Corrects),
+        None | Some(FollowUp::Continues) if concedes(said, answer) => Some(FollowUp::Corrects),
         None | Some(FollowUp::Continues)
-            if earlier.changed_files().is_empty() && reports_back(said, asked) =>
+            if earlier.changed_files().is_empty() && (acts_on_an_offer() || reports_back(said, asked)) =>
         {
             Some(FollowUp::Decides)
         }
@@ -210,6 +225,7 @@ fn bearing(reply: &Memory, earlier: &Memory) -> Option<FollowUp> {
 
 fn brief(turn: &Memory, relation: Relation) -> Neighbour {
     let (said, answer) = turn.prompt_and_answer();
+    let answer = if answer.len() > SHORTER_CHARACTERS { past_filler(answer) } else { answer };
     // An answer states its finding first, and its proposal last.
     let answer = if relation == Relation::Earlier && answer.chars().nth(ANSWER_CHARACTERS).is_some() {
         let half = ANSWER_CHARACTERS / 2;

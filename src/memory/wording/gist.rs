@@ -4,25 +4,21 @@ use super::{
     sentences::{Sentence, is_lead, is_question, sentences},
     words::{Phrases, words},
 };
-use crate::base::text::{head, one_line};
+use crate::{
+    base::text::{head, one_line},
+    memory::recall::Answered,
+};
 
-const LOOSE_ENDS: &str = "next time|next step|next steps|next up|up next|still to|left to|left for|\
-    whats left|is left|are left|still need|still needs|still missing|still open|still fail|still fails|\
-    still failing|still red|still broken|yet|what remains|remains to|remaining|outstanding|unfinished|not done|\
-    not started|untested|not implemented|havent|have not|couldnt|could not|blocked|waiting on|waiting for|\
-    follow-up|in progress|stopped at|tomorrow|that leaves|todo";
+const LOOSE_ENDS: &str = "next time|next step|next steps|next up|up next|still to|left to|left for|whats left|\
+    still need|still needs|what remains|remaining|outstanding|follow-up|tomorrow|that leaves|todo";
 const NONE_LEFT: &str = "no remaining|any remaining|0 remaining|nothing remains|nothing left|nothing is left|unchanged|the same|intact";
-/// A sentence of only these, such as "All tests pass.", does not say what was done.
-const BLAND: &str = "done|all|perfect|great|clean|fixed|ok|good|tests|checks|pass|passed|passing|lint|is|are|and|the|everything|looks|green|fail|now";
 
 /// An answer in about `bytes`: how it opens, and what it says is left.
 pub fn gist(answer: &str, bytes: usize) -> String {
     let all = sentences(answer);
     let mut order: Vec<_> =
         (0..all.len()).filter(|&at| !is_title(&all[at]) || is_loose_end(&all[at])).collect();
-    let is_bland = |at: usize| {
-        words(all[at].text).chunks(1).all(|word| word.starts(BLAND) || word[0].parse::<u32>().is_ok())
-    };
+    let is_bland = |at: usize| Answered::of(all[at].text).is_filler();
     let opening = order.iter().copied().find(|&at| !is_bland(at));
     let is_last_question = |at: usize| at + 1 == all.len() && is_question(all[at].text);
     order.sort_by_cached_key(|&at| {
@@ -71,10 +67,9 @@ fn is_title(sentence: &Sentence<'_>) -> bool {
 }
 
 fn is_loose_end(sentence: &Sentence<'_>) -> bool {
-    [sentence.text, sentence.lead].map(words).iter().any(|words| {
-        (words.has(LOOSE_ENDS)
-            || words.starts("next|left|pending|todo|to do")
-            || words.last().is_some_and(|last| last.starts_with("remain") || last == "next"))
-            && !words.has(NONE_LEFT)
-    })
+    let says_so = |text: &str| {
+        let words = words(text);
+        (words.has(LOOSE_ENDS) || words.starts("next|left|pending|todo|to do")) && !words.has(NONE_LEFT)
+    };
+    says_so(sentence.text) || says_so(sentence.lead) || Answered::of(sentence.text).open > 0.5
 }

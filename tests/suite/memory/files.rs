@@ -162,3 +162,13 @@ fn a_file_beside_the_session_s_folder_has_one_name_in_every_worktree() {
     assert_eq!(sandbox.export()[0]["changed"], json!(["api/print.rs"]));
     assert!(Talk::new(&sandbox).edit("api/print.rs").contains(WARNING));
 }
+
+#[test]
+fn a_caveat_in_plain_words_comes_without_the_pleasantries_around_it() {
+    let sandbox = Sandbox::new();
+    let caveat = "The bank's parser chokes on trailing newlines, so the file ends without one.";
+    let answer = format!("Done. {caveat} Want me to commit?");
+    Talk::new(&sandbox).turn("the bank refuses our export", &["sepa.rs"], &answer);
+    let given = Talk::new(&sandbox).edit("sepa.rs");
+    assert!(given.contains(&format!("| sepa.rs: {caveat}\n")), "{given}");
+}

@@ -142,3 +142,14 @@ fn a_store_of_the_first_release_gives_its_rules_files_and_warnings() {
     assert_eq!(sandbox.json(&["recall", "jobs", "--file", "queue.rs"]).as_array().unwrap().len(), 1);
     assert!(Talk::new(&sandbox).edit("src/queue.rs").contains("Don't acknowledge before the write"));
 }
+
+#[test]
+fn a_change_of_mind_replaces_the_rule_on_its_subject() {
+    let sandbox = Sandbox::new();
+    let talk = Talk::new(&sandbox);
+    let changed = "change of plan on screenshots, always take them on the tablet";
+    for said in ["From now on, take screenshots on the phone.", "Never push tags.", changed] {
+        talk.turn(said, &[], "Will do.");
+    }
+    assert_eq!(rules(&sandbox), [changed, "Never push tags."]);
+}

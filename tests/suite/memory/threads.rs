@@ -105,3 +105,32 @@ fn a_guess_comes_with_its_outcome_though_the_user_used_no_word_of_objection() {
         assert!(given.contains("both servers") && given.contains("UTC"), "{given}");
     }
 }
+
+#[test]
+fn a_denial_to_which_the_model_agrees_is_a_correction_and_work_after_an_offer_is_its_outcome() {
+    let sandbox = Sandbox::new();
+    let talk = Talk::new(&sandbox);
+    talk.turn("the scan never finishes on a mac", &[], "The scan never finishes because of a symlink loop.");
+    talk.turn("can't be, symlinks are skipped", &["walk.rs"], "True. It was blocked on a named pipe.");
+    talk.turn(
+        "hashing the archive is slow",
+        &[],
+        "Threads or an async runtime would help. Which do you want?",
+    );
+    talk.turn("whatever keeps the binary small", &["hash.rs"], "It runs on rayon.");
+    for (query, outcome) in [("symlink loop", "named pipe"), ("hashing the archive is slow", "rayon")] {
+        let found = sandbox.run(&["recall", query, "--limit", "1"]);
+        assert!(found.contains(outcome), "{found}");
+    }
+}
+
+#[test]
+fn a_hold_is_not_given_to_a_later_session() {
+    let sandbox = Sandbox::new();
+    let talk = Talk::new(&sandbox);
+    talk.turn("don't tag the Osprey release until I have read the manual", &[], "No Osprey tag is made.");
+    talk.turn("Add coupons to the checkout form", &["form.rs"], "The field is there.");
+    let next = Talk::new(&sandbox);
+    let given = next.start("startup") + &next.say("can we tag the Osprey release?");
+    assert!(given.contains("coupons") && !given.contains("Osprey"), "{given}");
+}

@@ -35,9 +35,13 @@ const COMPLAINTS: &str = "thats wrong|that is wrong|this is wrong|youre wrong|yo
     i undo|rolled back|revert it|revert that|undo that|undo it|bad idea|you didnt|you did not|\
     look again|think again|thats already|its already|already tried|already did that|tried that|that cant be|cant be it|\
     cant be right|no luck|no difference|doesnt help|doubt it|doubt that";
+const ALL_IS_WELL: &str =
+    "still ok|still okay|still fine|still green|still good|still pass|still passes|still passing|still works";
 /// How an answer opens that gives up what was said before.
 const CONCESSIONS: &str = "youre right|you are right|youre absolutely right|my mistake|my bad|i was wrong|i misread|\
     i got that wrong|sorry|apologies|i apologize|the real cause|the actual cause";
+/// These give it up only in reply to a denial.
+const AGREEMENTS: &str = "true|correct|right|indeed|good catch|good point|fair";
 /// Further in than a few words, these describe a new fault.
 const DENIALS: &str = "thats not|that is not|that isnt|this is not|this isnt|its not|it is not|it isnt|it wasnt|\
     it was not|it should not|it shouldnt|not true|not right|not correct|not accurate|didnt work|did not work|\
@@ -57,7 +61,7 @@ const PRONOUNS: &str = "it that this them they those these all both";
 const DECIDING_VERBS: &str =
     "fix apply implement do use try take pick choose keep drop remove change make skip leave";
 const OFFERS: &str = "want me to|shall i|should i|would you like|let me know|do you want|which do you|your call|\
-    i suggest|i recommend|i propose|id go with";
+    i suggest|i recommend|i propose|id go with|id choose|i would choose|my pick|my recommendation";
 /// Words that any two texts may share.
 const COMMON: &str = "there theres these those about after before should would could which their other think \
     update change changes issue issues review files anything";
@@ -87,7 +91,7 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
         return Some(FollowUp::Continues);
     }
     if (rest.starts(OBJECTIONS) && !rest.starts(FALSE_OBJECTIONS))
-        || all.has(COMPLAINTS)
+        || (all.has(COMPLAINTS) && !all.has(ALL_IS_WELL))
         || rest[..rest.len().min(SHORT)].has(DENIALS)
         || (rest.first().is_some_and(|word| is_one_of(word, SUBJECTS))
             && names(NEGATIONS)
@@ -101,7 +105,6 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
         return None;
     }
     let closing = tail(answer, CLOSING_BYTES);
-    let asked = closing.contains(['?', '？']) || words(closing).has(OFFERS);
     let (is_short, is_question) = (rest.len() <= SHORT, opening.contains(['?', '？']));
     let has_verb = rest.first().is_some_and(|word| is_one_of(word, DECIDING_VERBS));
     let points_back = names(PRONOUNS) || rest.iter().any(|word| is_number(word));
@@ -110,7 +113,7 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
             .split_whitespace()
             .next()
             .is_some_and(|first| rest.len() == 1 || first.ends_with(['.', ',', ')', ':']));
-    let answers = asked
+    let answers = offers(answer)
         && !is_question
         && (has_nod || (has_verb && is_short) || (echoes(closing) && !opening.contains("://")));
     if (rest.starts(ASSENTS) && !rest.starts("go to"))
@@ -125,9 +128,19 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
         .then_some(FollowUp::Continues)
 }
 
+/// Whether an answer ends in a question or a proposal.
+pub fn offers(answer: &str) -> bool {
+    let closing = tail(answer, CLOSING_BYTES);
+    closing.contains(['?', '？']) || words(closing).has(OFFERS)
+}
+
 /// Whether an answer takes the last one back, in whatever words the user objected.
-pub fn concedes(answer: &str) -> bool {
-    words(head(answer, 40)).has(CONCESSIONS)
+pub fn concedes(prompt: &str, answer: &str) -> bool {
+    let opening = words(head(answer, 40));
+    let denies = || {
+        !prompt.contains('?') && words(head(prompt, OPENING_BYTES)).iter().any(|it| is_one_of(it, NEGATIONS))
+    };
+    opening.has(CONCESSIONS) || (opening.starts(AGREEMENTS) && denies())
 }
 
 /// Whether a prompt states a fact, as one does who has checked the answer to the question that they `asked`.
@@ -180,6 +193,7 @@ mod tests {
             ("don't touch the seed data today", report, Some(Continues)),
             ("that's already set, look again", report, Some(Corrects)),
             ("ok commit it", offer, None),
+            ("see if the tests are still green", report, None),
             ("ok now add a sitemap", report, None),
             ("a user can't log in", offer, None),
             ("no problem, next up is the footer", report, None),

@@ -3,8 +3,9 @@
 use std::{collections::HashSet, sync::LazyLock};
 
 use super::{
-    Analyzer, FollowUp,
+    Analyzer, FollowUp, Said,
     follow_up::{follow_up, words},
+    sentences::sentences,
 };
 use crate::base::text::{head, is_one_of};
 
@@ -58,6 +59,9 @@ const FAULTS: &str = "error errors exception panic panics fail fails failed fail
 
 /// A prompt shows in this many bytes what it wants.
 const OPENING: usize = 600;
+/// A prompt of up to this many bytes is a chore if each of its sentences has this chance of being routine.
+const CHORE_BYTES: usize = 200;
+const CHORE_CHANCE: f32 = 0.75;
 
 impl Request {
     /// A prompt with this many says enough, and no more of it is read.
@@ -75,6 +79,7 @@ impl Request {
             None => Intent::SmallTalk,
             _ if has(QUESTION_WORDS, 3) => Intent::Question,
             Some(0) => Intent::Chore,
+            _ if is_routine(whole) => Intent::Chore,
             _ if has(FAULTS, 60) => Intent::Report,
             // "Run the slow tests" only says which.
             Some(1) if has("run rerun", 2) && words.last().is_some_and(|last| is_one_of(last, CHECKS)) => {
@@ -103,6 +108,13 @@ impl Request {
     pub fn names_its_work(&self) -> bool {
         self.subjects >= 3 && !self.is_reply
     }
+}
+
+/// In whatever words, as "kick off the linter" is.
+fn is_routine(prompt: &str) -> bool {
+    let is_plain = prompt.len() <= CHORE_BYTES && !prompt.contains('\n') && tickets(prompt).next().is_none();
+    let least = || sentences(prompt).iter().map(|it| Said::of(it.text).routine).reduce(f32::min);
+    is_plain && least().is_some_and(|chance| chance >= CHORE_CHANCE)
 }
 
 /// `None` for small talk, and 0 if there are only the words of chores.
@@ -178,6 +190,8 @@ mod tests {
             ("do we need to update the docs?", Chore),
             ("fix the failing tests", Chore),
             ("run the slow tests", Chore),
+            ("kick off the linter", Chore),
+            ("check the webhook", Task),
             ("update @docs/ and guides/setup.md, see https://example.com/12", Chore),
             ("see https://example.com/SHOP-231", Task),
             ("ok, which port?", Question),

@@ -1,20 +1,23 @@
-//! Reading text without a model: its words, its passages, and what a prompt asks. No I/O.
+//! Reading text without the embedding model: its words, its passages, and what a prompt asks. No I/O.
 
 mod cues;
 mod dates;
 mod follow_up;
 mod intent;
+mod kinds;
 mod passages;
 mod phrases;
 mod prompt;
+pub mod sentences;
 mod spelling;
 mod traits;
 mod words;
 
 pub use cues::{marks_a_change, marks_a_correction, sets_anew};
 pub use dates::Period;
-pub use follow_up::{FollowUp, concedes, follow_up, reports_back};
+pub use follow_up::{FollowUp, concedes, follow_up, offers, reports_back};
 pub use intent::{Intent, Request, tickets};
+pub use kinds::{Answered, Said, features as sentence_features, past_filler};
 pub use passages::{passages, title};
 pub use phrases::Phrases;
 pub use prompt::Ask;

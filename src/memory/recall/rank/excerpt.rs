@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::{
     base::text,
-    memory::recall::language::{marks_a_correction, title},
+    memory::recall::language::{marks_a_correction, past_filler, title},
     protocol::Memory,
 };
 
@@ -43,8 +43,11 @@ fn with_its_lines(memory: &Memory, passages: &[(Range<usize>, f32)], size: Size)
     }
     let read = |bytes: &Range<usize>| memory.text.get(bytes.clone()).unwrap_or_default();
     let cut = |at: usize, limit| {
-        let bytes = &passages[at].0;
-        let head = text::head(read(bytes), limit);
+        let mut bytes = passages[at].0.clone();
+        if memory.answer_at.is_some_and(|answer_at| bytes.start >= answer_at) {
+            bytes.start = bytes.end - past_filler(read(&bytes)).len();
+        }
+        let head = text::head(read(&bytes), limit);
         let last_space = head.rfind(char::is_whitespace).filter(|_| head.len() < bytes.len());
         bytes.start..bytes.start + last_space.filter(|&end| end > limit / 2).unwrap_or(head.len())
     };

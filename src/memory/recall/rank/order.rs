@@ -197,7 +197,7 @@ impl Entry {
     }
 
     /// Whether this is a later word on the same matter: a correction in the next turn, news of a change, a
-    /// setting's new value, or much the same statement made again.
+    /// setting's new value, a change to the file that an answer described, or much the same statement made again.
     fn updates(&self, older: &Self, is_near_the_top: bool) -> bool {
         if self.age() <= older.age() || self.place < older.place {
             return false;
@@ -213,7 +213,15 @@ impl Entry {
         let is_terse = self.memory.text.len() < 80;
         let is_on_subject = similarity >= if is_terse { TERSE_SUBJECT_COSINE } else { SAME_SUBJECT_COSINE };
         let answer = |entry| Memory::prompt_and_answer(entry).1;
+        let changes_what_it_described = || {
+            let is_named =
+                |file: &String| answer(&older.memory).contains(file.rsplit('/').next().unwrap_or(file));
+            older.memory.changed_files().is_empty()
+                && similarity >= TERSE_SUBJECT_COSINE
+                && self.memory.changed_files().iter().any(is_named)
+        };
         is_restated
+            || changes_what_it_described()
             || (!self.memory.changed_files().is_empty()
                 && sets_anew(answer(&self.memory), answer(&older.memory)))
             || (is_next_turn && marks_a_correction(&self.memory.text))

@@ -2,19 +2,24 @@
 //! can still be recalled. A false one is given to every session, so each test here prefers to miss.
 
 mod custom;
-mod norm;
 mod reply;
 mod vocabulary;
 mod wish;
 
 use self::vocabulary::*;
-pub use self::{vocabulary::RIVALS, wish::wishes};
+pub use self::{
+    vocabulary::{RETRACTIONS, RIVALS},
+    wish::{Wish, wish},
+};
 use super::{
     remark::files_named,
     sentences::{Sentence, is_question, sentences},
     words::{Phrases, words},
 };
-use crate::{base::text::is_one_of, memory::recall::is_stop_word};
+use crate::{
+    base::text::is_one_of,
+    memory::recall::{Said, is_stop_word},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Statement<'a> {
@@ -65,6 +70,13 @@ pub fn statements<'a>(message: &'a str, answer: &str) -> Vec<Statement<'a>> {
         Some(Statement { text, only_revises: force == Force::Revision })
     });
     stated.collect()
+}
+
+/// Whether a message only forbids something for the time being.
+pub fn is_a_hold(message: &str) -> bool {
+    let forbids = |clause: &Vec<String>| clause.starts("dont|do not|hold off|wait|no");
+    let is_one_sentence = message.len() <= MAX_RULE_BYTES && sentences(message).len() == 1;
+    is_one_sentence && words(message).has(FOR_NOW) && clauses(message).first().is_some_and(forbids)
 }
 
 /// "Tabs. Always." is one sentence.
@@ -176,6 +188,8 @@ fn force_of(sentence: &Sentence<'_>, is_typed: bool) -> Option<Force> {
         return Some(Force::Lasting);
     }
     let force = clauses.iter().filter_map(|clause| force_of_clause(clause, &whole)).max();
+    let retracts = whole.has(RETRACTIONS) && Said::of(sentence.text).rule > 0.5;
+    let force = force.max(retracts.then_some(Force::Revision));
     let force = force.max(custom::force_of(&clauses, &whole).filter(|_| !is_plan))?;
     // In "fix the build, and don't add comments", the second half is a condition of the first.
     let has_task = first.len() > 1

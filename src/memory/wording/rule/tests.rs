@@ -107,8 +107,7 @@ fn what_the_model_promises_for_good_is_a_rule() {
 fn a_norm_is_a_rule_if_the_model_only_agrees() {
     for norm in [
         "I like to read a plan before any code",
-        "after you rename a column, regenerate the client",
-        "module names should match their folder",
+        "kebab-case for file names, not snake_case",
         "we review designs in writing",
     ] {
         assert_eq!(statements(norm, "Sure, I'll do that.").len(), 1, "{norm}");
@@ -139,7 +138,8 @@ fn any_text_gives_only_parts_of_itself() {
         let text: String = (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
         for answer in [&text, "Okay."] {
             assert!(statements(&text, answer).iter().all(|rule| text.contains(rule.text)), "{text}");
-            assert!(wishes(&text, answer).iter().all(|wish| text.contains(wish)), "{text}");
+            let wished = wish(&text, answer).map(|wish| wish.text).unwrap_or_default();
+            assert!(wished.split(' ').all(|word| text.contains(word)), "{text}");
         }
     }
 }

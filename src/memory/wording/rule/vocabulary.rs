@@ -19,7 +19,7 @@ pub const EVERY_TIME: &str = "unless i|unless asked|unless told|unless explicitl
 pub const IN_THE_PROJECT: &str = "in this repo|in this project|in this codebase|in this repository|on this project|\
     for this project|for this repo|on this repo|around here";
 pub const PROJECTS: &str = "repo|repository|monorepo|project|codebase|code base|app|service|library|crate|package|\
-    firmware|game|site|team|company";
+    firmware|game|site|tool|cli|team|company";
 pub const JOINERS: &str = "dont|always|never|ever|unless|without|every|instead|pls";
 pub const NO_NOUNS: &str = "the|a|an|of|to|and|or|is|are|with|for|always|never";
 pub const MUST: &str = "should|must|have to|has to|need to|needs to";
@@ -38,6 +38,9 @@ pub const POINTERS: &str = "it|this|these|those|them|here|one|ones";
 /// The user has had to say it before.
 pub const REPETITIONS: &str = "how many times|i keep telling|i keep saying|i already told you|ive told you|\
     i told you before|second time|third time|for the last time|once again";
+/// The user takes back what they said before on the same subject.
+pub const RETRACTIONS: &str =
+    "change of plan|change of plans|changed my mind|change of heart|forget what i said|ignore what i said";
 /// Beside the habits, what else an agent is often told always or never to do.
 pub const DEEDS: &str = "abbreviate|accept|access|alias|annotate|apply|approve|assert|assume|avoid|await|back|base|be|\
     block|branch|break|bring|build|bypass|capitalize|cast|change|check|cherry-pick|choose|cite|clean|close|comment|\
