@@ -3,7 +3,7 @@
 use super::{
     block::{self, Section},
     recall::title,
-    rules::stated_in,
+    rules::taken_from,
     wording::{clip, gist},
 };
 use crate::{
@@ -68,6 +68,5 @@ pub fn asked_in(turn: &Memory) -> String {
 
 /// A turn's rules are given as rules, or not at all: one may have been dropped or replaced since.
 pub fn without_rules(turn: &Memory, words: &str) -> String {
-    let rules = (!turn.rules.is_empty()).then(|| stated_in(turn)).into_iter().flatten();
-    rules.fold(words.to_owned(), |words, rule| words.replace(rule.text, ""))
+    taken_from(turn).fold(words.to_owned(), |words, rule| words.replace(rule, ""))
 }

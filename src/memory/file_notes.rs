@@ -10,10 +10,11 @@ use super::{
     candidates::in_part,
     capture::path_in,
     excerpt::{Excerpt, turn_in, without_rules},
+    recall::files_named,
     state::Session,
     thread::Threads,
     view::View,
-    wording::{Remark, Weight, asks_for_history, clip, files_named, gist, remarks, subjects},
+    wording::{Remark, Weight, asks_for_history, clip, gist, remarks, subjects},
 };
 use crate::{
     base::digest::digest,

@@ -4,7 +4,7 @@ use super::{
     Label, Sight,
     backend::{Filter, Result, Shelf, Transaction},
     thread::is_fit,
-    wording::{Relation, Stance, Statement, statements},
+    wording::{Relation, Stance, Statement, statements, utterances},
 };
 use crate::{
     base::{
@@ -82,9 +82,15 @@ pub fn pick_up(
 }
 
 /// A choice, `QUESTION → CHOICE`, is in the model's words, and what the harness prompted is not the user's either.
-pub fn stated_in(turn: &Memory) -> impl Iterator<Item = Statement<'_>> {
+fn stated_in(turn: &Memory) -> impl Iterator<Item = Statement<'_>> {
     let own = turn.user_messages().into_iter().filter(|message| is_fit(turn) && !message.contains(" → "));
     own.flat_map(|message| statements(message, turn.prompt_and_answer().1))
+}
+
+/// The words of a turn that became rules. They are known by their ids, since another version may judge them otherwise.
+pub fn taken_from(turn: &Memory) -> impl Iterator<Item = &str> {
+    let messages = if turn.rules.is_empty() { Vec::new() } else { turn.user_messages() };
+    messages.into_iter().flat_map(utterances).filter(|text| turn.rules.contains(&id_of(turn, text)))
 }
 
 /// Adds a rule that someone asks for. Returns it, or the one that it repeats.
@@ -115,9 +121,7 @@ pub fn without_withdrawn(
         else {
             continue;
         };
-        for Statement { text, .. } in
-            stated_in(&turn).filter(|it| turn.rules.contains(&id_of(&turn, it.text)))
-        {
+        for text in taken_from(&turn) {
             if records.memory(project, id_of(&turn, text))?.is_some_and(|rule| rule.is_recallable()) {
                 continue;
             }

@@ -7,8 +7,8 @@ use super::{
     Sight,
     backend::{Filter, Result, Transaction},
     capture::is_sound_lesson,
-    recall::{FollowUp, Request, concedes, follow_up, offers, past_filler, reports_back},
-    wording::is_a_hold,
+    recall::{FollowUp, Request, agrees_to_a_denial, concedes, follow_up, offers, past_filler, reports_back},
+    wording::{is_a_hold, subjects},
 };
 use crate::{
     agents::user_prompt,
@@ -26,6 +26,8 @@ const PROMPT_CHARACTERS: usize = 240;
 const ANSWER_CHARACTERS: usize = 400;
 /// For both, beside a match that is less likely to help than not. A correction keeps its length.
 const SHORTER_CHARACTERS: usize = 160;
+/// So much of two turns is compared for a common subject.
+const READ_BYTES: usize = 600;
 const LIKELY: f32 = 0.5;
 
 /// Where a reader's threads come from.
@@ -208,12 +210,20 @@ fn has_lapsed(turn: &Memory) -> bool {
 
 fn bearing(reply: &Memory, earlier: &Memory) -> Option<FollowUp> {
     let ((said, answer), (asked, earlier_answer)) = (reply.prompt_and_answer(), earlier.prompt_and_answer());
-    // People choose in all sorts of words, but the work that follows a proposal is its outcome.
-    let acts_on_an_offer = || !reply.changed_files().is_empty() && offers(earlier_answer);
+    let shared = |text| {
+        subjects(head(text, READ_BYTES)).intersection(&subjects(head(earlier_answer, READ_BYTES))).count()
+    };
+    // People choose in all sorts of words, but work on what was just proposed is its outcome.
+    let acts_on_an_offer = || {
+        !reply.changed_files().is_empty()
+            && offers(earlier_answer)
+            && (Request::of(said).subjects < 2 || shared(&reply.text) >= 2)
+    };
+    let takes_it_back = || concedes(answer) || (agrees_to_a_denial(said, answer) && shared(said) > 0);
     match follow_up(reply.prompt(), earlier_answer) {
         // A long prompt brings a matter of its own, on which the model may well agree.
         told if reply.prompt().len() > PROMPT_CHARACTERS => told,
-        None | Some(FollowUp::Continues) if concedes(said, answer) => Some(FollowUp::Corrects),
+        None | Some(FollowUp::Continues) if takes_it_back() => Some(FollowUp::Corrects),
         None | Some(FollowUp::Continues)
             if earlier.changed_files().is_empty() && (acts_on_an_offer() || reports_back(said, asked)) =>
         {

@@ -18,8 +18,9 @@ use self::embed::Worker;
 pub use self::{
     embed::{Embedder, ModelChoice, fetch_model, model_problem},
     language::{
-        Analyzer, Answered, FollowUp, Phrases, Request, Said, Traits, concedes, follow_up, is_stop_word,
-        offers, passages, past_filler, reports_back, sentence_features, sentences, title,
+        Analyzer, Answered, FollowUp, Phrases, Request, Said, Traits, agrees_to_a_denial, concedes,
+        files_named, follow_up, is_stop_word, offers, passages, past_filler, reports_back, sentence_features,
+        sentences, title,
     },
     rank::{Bm25, is_an_aside},
     vector::{Vector, products, unit},

@@ -67,9 +67,10 @@ fn is_title(sentence: &Sentence<'_>) -> bool {
 }
 
 fn is_loose_end(sentence: &Sentence<'_>) -> bool {
-    let says_so = |text: &str| {
+    let says_so = |text: &str, is_likely: bool| {
         let words = words(text);
-        (words.has(LOOSE_ENDS) || words.starts("next|left|pending|todo|to do")) && !words.has(NONE_LEFT)
+        (is_likely || words.has(LOOSE_ENDS) || words.starts("next|left|pending|todo|to do"))
+            && !words.has(NONE_LEFT)
     };
-    says_so(sentence.text) || says_so(sentence.lead) || Answered::of(sentence.text).open > 0.5
+    says_so(sentence.text, Answered::of(sentence.text).open > 0.5) || says_so(sentence.lead, false)
 }

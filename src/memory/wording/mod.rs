@@ -11,7 +11,7 @@ use super::recall::sentences;
 
 pub use self::{
     gist::{clip, gist, has_loose_ends},
-    remark::{Remark, Weight, asks_for_history, files_named, remarks},
-    rule::{Statement, Wish, is_a_hold, statements, wish},
+    remark::{Remark, Weight, asks_for_history, remarks},
+    rule::{Statement, Wish, is_a_hold, statements, utterances, wish},
     stance::{Relation, Stance, is_superseded, subjects},
 };

@@ -1,10 +1,10 @@
 //! What a turn said that the next person to change a file should know.
 
 use super::{
-    sentences::{Sentence, is_lead, is_question, sentences},
+    sentences::{Sentence, is_lead, is_question, sentences, unmarked},
     words::{Phrases, words},
 };
-use crate::{base::text::head, memory::recall::Answered};
+use crate::memory::recall::{Answered, files_named};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Weight {
@@ -55,32 +55,17 @@ pub fn remarks(text: &str, is_an_answer: bool) -> Vec<Remark<'_>> {
         // A line that ends in a colon says nothing without the list under it.
         let weight = weigh(text, may_hint).filter(|_| !is_lead(line))?;
         let files = [text, line, lead].map(files_named).into_iter().find(|files| !files.is_empty());
-        let is_idle = |other: &str| is_question(other) || (is_an_answer && Answered::of(other).is_filler());
-        let paragraph = sentences(if line.len() <= MAX_REMARK_BYTES { line } else { text });
-        let kept = paragraph.iter().map(|it| it.text).filter(|&other| other == text || !is_idle(other));
-        let text = Vec::from_iter(kept).join(" ");
+        let paragraph = if line.len() <= MAX_REMARK_BYTES { unmarked(line) } else { text };
+        let is_idle =
+            |other: &&str| *other != text && (is_question(other) || Answered::of(other).is_filler());
+        let idle = sentences(if is_an_answer { paragraph } else { "" })
+            .into_iter()
+            .map(|it| it.text)
+            .filter(is_idle);
+        let text = idle.fold(paragraph.to_owned(), |rest, idle| rest.replacen(idle, "", 1)).trim().to_owned();
         Some(Remark { weight, text, files: files.unwrap_or_default() })
     });
     remarks.collect()
-}
-
-/// The words of a text that look like a file's name or path.
-pub fn files_named(text: &str) -> Vec<&str> {
-    let pieces = head(text, 4000)
-        .split(|character: char| character.is_whitespace() || "`'\"*,;:?!<>(){}#".contains(character));
-    let paths =
-        pieces.map(|piece| piece.trim_start_matches('@').trim_start_matches("./").trim_end_matches('.'));
-    let is_file = |path: &&str| {
-        let name = path.rsplit('/').next().unwrap_or(path);
-        let has_extension = name.rsplit_once('.').is_some_and(|(stem, extension)| {
-            stem.len() != 1
-                && extension.starts_with(|first: char| first.is_ascii_lowercase())
-                && extension.chars().all(|it| it.is_ascii_alphanumeric())
-        });
-        !path.starts_with("//")
-            && (has_extension || (name.ends_with("file") && name.starts_with(char::is_uppercase)))
-    };
-    paths.filter(is_file).collect()
 }
 
 /// Whether a prompt asks what was done, as in "who touched auth.py?".

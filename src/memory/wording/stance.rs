@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    rule::{RETRACTIONS, RIVALS, clauses},
+    rule::{RIVALS, clauses},
     words::{Phrases, words},
 };
 use crate::memory::recall::{Analyzer, is_stop_word};
@@ -13,7 +13,6 @@ type Terms = BTreeSet<String>;
 pub struct Stance {
     claims: Vec<Claim>,
     tells_of_a_change: bool,
-    retracts: bool,
 }
 
 /// How a later rule stands to an earlier one.
@@ -50,13 +49,10 @@ const LIGHT: &str = "always|ever|use|uses|using|used|add|adding|write|writing|pu
 
 impl Stance {
     pub fn of(rule: &str) -> Self {
-        let clauses = clauses(rule);
-        let said = clauses.iter().map(|clause| clause.skip("i|ive|a").after(RETRACTIONS).unwrap_or(clause));
-        let mut claims: Vec<_> = said.flat_map(Claim::all_in).collect();
+        let mut claims: Vec<_> = clauses(rule).iter().flat_map(|clause| Claim::all_in(clause)).collect();
         claims.retain(|claim| !claim.terms.is_empty());
         let words = words(rule);
-        let tells_of_a_change = words.has(MOVES) || words.has("now|instead|anymore");
-        Self { claims, tells_of_a_change, retracts: words.has(RETRACTIONS) }
+        Self { claims, tells_of_a_change: words.has(MOVES) || words.has("now|instead|anymore") }
     }
 
     /// Such as "never do that again", which tells a later session nothing.
@@ -65,13 +61,8 @@ impl Stance {
     }
 
     pub fn towards(&self, earlier: &Self) -> Option<Relation> {
-        let clashes = |claim: &Claim| {
-            let is_taken_back = |old: &Claim| self.retracts && !claim.terms.is_disjoint(&old.terms);
-            earlier
-                .claims
-                .iter()
-                .any(|old| claim.overturns(old, self.tells_of_a_change) || is_taken_back(old))
-        };
+        let clashes =
+            |claim: &Claim| earlier.claims.iter().any(|old| claim.overturns(old, self.tells_of_a_change));
         if earlier.is_empty() || self.is_empty() {
             None
         } else if earlier.covers(self) {
@@ -178,8 +169,6 @@ mod tests {
             ("always use moment for dates", "always use luxon for dates", Some(Contradicts)),
             ("don't add comments unless I ask", "comments are fine now", Some(Contradicts)),
             ("never commit to main", "from now on commit straight to main", Some(Contradicts)),
-            ("always squash on merge", "I changed my mind on merges, keep each commit", Some(Contradicts)),
-            ("never change the plan file", "change of plan, always sign tags", None),
             ("we use pnpm here, never npm", "always use npm for the docs site", None),
             ("always run lint before a commit", "always run the tests before a commit", None),
             ("always run the tests before a commit", "never run the tests against production", None),

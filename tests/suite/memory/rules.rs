@@ -144,12 +144,9 @@ fn a_store_of_the_first_release_gives_its_rules_files_and_warnings() {
 }
 
 #[test]
-fn a_change_of_mind_replaces_the_rule_on_its_subject() {
+fn a_dropped_rule_does_not_come_back_as_a_note_on_a_file() {
     let sandbox = Sandbox::new();
-    let talk = Talk::new(&sandbox);
-    let changed = "change of plan on screenshots, always take them on the tablet";
-    for said in ["From now on, take screenshots on the phone.", "Never push tags.", changed] {
-        talk.turn(said, &[], "Will do.");
-    }
-    assert_eq!(rules(&sandbox), [changed, "Never push tags."]);
+    Talk::new(&sandbox).turn("Never edit schema.rs by hand.  Ever.", &["schema.rs"], "Regenerated.");
+    sandbox.run(&["forget", sandbox.json(&["list", "--kind", "rule"])[0]["id"].as_str().unwrap()]);
+    assert_eq!(Talk::new(&sandbox).edit("schema.rs"), "");
 }

@@ -117,11 +117,19 @@ fn a_denial_to_which_the_model_agrees_is_a_correction_and_work_after_an_offer_is
         &[],
         "Threads or an async runtime would help. Which do you want?",
     );
-    talk.turn("whatever keeps the binary small", &["hash.rs"], "It runs on rayon.");
+    talk.turn(
+        "whatever keeps the binary small",
+        &["hash.rs"],
+        "Plain threads from rayon now do it, with no runtime.",
+    );
     for (query, outcome) in [("symlink loop", "named pipe"), ("hashing the archive is slow", "rayon")] {
         let found = sandbox.run(&["recall", query, "--limit", "1"]);
         assert!(found.contains(outcome), "{found}");
     }
+
+    talk.turn("which port has the gateway?", &[], "The gateway has port 8443. Let me know if you want more.");
+    talk.turn("the footer logo is not centered", &["footer.css"], "Right, it had a margin.");
+    assert!(!sandbox.run(&["recall", "gateway port", "--limit", "1"]).contains("footer"));
 }
 
 #[test]

@@ -91,7 +91,7 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
         return Some(FollowUp::Continues);
     }
     if (rest.starts(OBJECTIONS) && !rest.starts(FALSE_OBJECTIONS))
-        || (all.has(COMPLAINTS) && !all.has(ALL_IS_WELL))
+        || complains(&all)
         || rest[..rest.len().min(SHORT)].has(DENIALS)
         || (rest.first().is_some_and(|word| is_one_of(word, SUBJECTS))
             && names(NEGATIONS)
@@ -128,6 +128,12 @@ pub fn follow_up(prompt: &str, answer: &str) -> Option<FollowUp> {
         .then_some(FollowUp::Continues)
 }
 
+/// "The tests are still green" is no complaint.
+fn complains(words: &[String]) -> bool {
+    let rest = (0..words.len()).filter(|&at| !words[at..].starts(ALL_IS_WELL)).map(|at| words[at].clone());
+    Vec::from_iter(rest).has(COMPLAINTS)
+}
+
 /// Whether an answer ends in a question or a proposal.
 pub fn offers(answer: &str) -> bool {
     let closing = tail(answer, CLOSING_BYTES);
@@ -135,12 +141,16 @@ pub fn offers(answer: &str) -> bool {
 }
 
 /// Whether an answer takes the last one back, in whatever words the user objected.
-pub fn concedes(prompt: &str, answer: &str) -> bool {
-    let opening = words(head(answer, 40));
-    let denies = || {
-        !prompt.contains('?') && words(head(prompt, OPENING_BYTES)).iter().any(|it| is_one_of(it, NEGATIONS))
-    };
-    opening.has(CONCESSIONS) || (opening.starts(AGREEMENTS) && denies())
+pub fn concedes(answer: &str) -> bool {
+    words(head(answer, 40)).has(CONCESSIONS)
+}
+
+/// Whether a prompt denies something, and the answer opens with a bare "True".
+pub fn agrees_to_a_denial(prompt: &str, answer: &str) -> bool {
+    let opening = words(head(answer, 40).split(['.', ',', '!', '—']).next().unwrap_or_default());
+    opening.after(AGREEMENTS).is_some_and(<[_]>::is_empty)
+        && !prompt.contains('?')
+        && words(head(prompt, OPENING_BYTES)).iter().any(|it| is_one_of(it, NEGATIONS))
 }
 
 /// Whether a prompt states a fact, as one does who has checked the answer to the question that they `asked`.
@@ -194,6 +204,7 @@ mod tests {
             ("that's already set, look again", report, Some(Corrects)),
             ("ok commit it", offer, None),
             ("see if the tests are still green", report, None),
+            ("tests still pass but the upload still fails", report, Some(Corrects)),
             ("ok now add a sitemap", report, None),
             ("a user can't log in", offer, None),
             ("no problem, next up is the footer", report, None),

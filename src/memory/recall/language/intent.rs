@@ -79,8 +79,8 @@ impl Request {
             None => Intent::SmallTalk,
             _ if has(QUESTION_WORDS, 3) => Intent::Question,
             Some(0) => Intent::Chore,
-            _ if is_routine(whole) => Intent::Chore,
             _ if has(FAULTS, 60) => Intent::Report,
+            _ if reads_as_a_chore(whole) => Intent::Chore,
             // "Run the slow tests" only says which.
             Some(1) if has("run rerun", 2) && words.last().is_some_and(|last| is_one_of(last, CHECKS)) => {
                 Intent::Chore
@@ -111,7 +111,7 @@ impl Request {
 }
 
 /// In whatever words, as "kick off the linter" is.
-fn is_routine(prompt: &str) -> bool {
+fn reads_as_a_chore(prompt: &str) -> bool {
     let is_plain = prompt.len() <= CHORE_BYTES && !prompt.contains('\n') && tickets(prompt).next().is_none();
     let least = || sentences(prompt).iter().map(|it| Said::of(it.text).routine).reduce(f32::min);
     is_plain && least().is_some_and(|chance| chance >= CHORE_CHANCE)
@@ -192,6 +192,7 @@ mod tests {
             ("run the slow tests", Chore),
             ("kick off the linter", Chore),
             ("check the webhook", Task),
+            ("run billing_worker", Task),
             ("update @docs/ and guides/setup.md, see https://example.com/12", Chore),
             ("see https://example.com/SHOP-231", Task),
             ("ok, which port?", Question),

@@ -2,6 +2,7 @@
 
 mod cues;
 mod dates;
+mod files;
 mod follow_up;
 mod intent;
 mod kinds;
@@ -15,7 +16,8 @@ mod words;
 
 pub use cues::{marks_a_change, marks_a_correction, sets_anew};
 pub use dates::Period;
-pub use follow_up::{FollowUp, concedes, follow_up, offers, reports_back};
+pub use files::files_named;
+pub use follow_up::{FollowUp, agrees_to_a_denial, concedes, follow_up, offers, reports_back};
 pub use intent::{Intent, Request, tickets};
 pub use kinds::{Answered, Said, features as sentence_features, past_filler};
 pub use passages::{passages, title};

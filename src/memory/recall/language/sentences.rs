@@ -45,7 +45,7 @@ pub fn is_question(sentence: &str) -> bool {
 }
 
 /// A line without the mark of a list's item or of a heading.
-fn unmarked(line: &str) -> &str {
+pub fn unmarked(line: &str) -> &str {
     let is_mark = |word: &str| {
         let is_number = word.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u8>().is_ok());
         is_number || word.chars().all(|character| "#-*•".contains(character))

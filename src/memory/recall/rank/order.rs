@@ -1,5 +1,7 @@
 //! From scores to the final list: variety, and newer before older.
 
+use std::path::Path;
+
 use super::{
     Judge, REPEAT_COSINE, Scorer, Verdict,
     evidence::Evidence,
@@ -10,7 +12,7 @@ use super::{
 use crate::{
     memory::recall::{
         Query,
-        language::{marks_a_change, marks_a_correction, sets_anew},
+        language::{files_named, marks_a_change, marks_a_correction, sets_anew},
     },
     protocol::{Explanation, Hit, Memory, Signal},
 };
@@ -214,8 +216,9 @@ impl Entry {
         let is_on_subject = similarity >= if is_terse { TERSE_SUBJECT_COSINE } else { SAME_SUBJECT_COSINE };
         let answer = |entry| Memory::prompt_and_answer(entry).1;
         let changes_what_it_described = || {
-            let is_named =
-                |file: &String| answer(&older.memory).contains(file.rsplit('/').next().unwrap_or(file));
+            let is_named = |file: &String| {
+                files_named(answer(&older.memory)).into_iter().any(|name| Path::new(file).ends_with(name))
+            };
             older.memory.changed_files().is_empty()
                 && similarity >= TERSE_SUBJECT_COSINE
                 && self.memory.changed_files().iter().any(is_named)

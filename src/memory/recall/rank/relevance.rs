@@ -108,10 +108,11 @@ impl<'a> Judge<'a> {
         Relevance { terms, odds, verdict }
     }
 
-    /// False if it would not be injected whatever its text says, so that it need not be read.
+    /// False if it would not be injected whatever its text says, so that it need not be read. It assumes the best:
+    /// a prompt full of subjects, and no twin.
     pub fn may_help(&self, it: &Evidence, score: f32) -> bool {
-        let Estimate { terms, enough, .. } = self.estimate(it, Request::MOST_SUBJECTS, score, 0.0);
-        total(&terms) >= enough || !self.scorer.ask.tickets.is_empty()
+        let at_best = self.estimate(it, Request::MOST_SUBJECTS, score, 0.0);
+        total(&at_best.terms) >= ENOUGH_FOR_A_TURN || !self.scorer.ask.tickets.is_empty()
     }
 
     /// `asked` counts the subjects of the turn's own prompt.
@@ -243,4 +244,20 @@ pub fn chance(odds: f32) -> f32 {
 /// 0 up to `floor`, and from there rising to 1.
 fn past(floor: f32, cosine: f32) -> f32 {
     (cosine - floor).max(0.0) / (1.0 - floor)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fitted_weights_have_the_signs_that_the_best_case_assumes() {
+        let terms = weigh([
+            ("relevance of a turn: its prompt has a subject", 1.0),
+            ("relevance of a turn: a kindred prompt", 1.0),
+            ("relevance of a turn: the same request again", -1.0),
+            ("relevance by words: the same request again", -1.0),
+        ]);
+        assert!(terms.iter().all(|(_, value)| *value >= 0.0), "{terms:?}");
+    }
 }

@@ -8,17 +8,16 @@ mod wish;
 
 use self::vocabulary::*;
 pub use self::{
-    vocabulary::{RETRACTIONS, RIVALS},
+    vocabulary::RIVALS,
     wish::{Wish, wish},
 };
 use super::{
-    remark::files_named,
     sentences::{Sentence, is_question, sentences},
     words::{Phrases, words},
 };
 use crate::{
     base::text::is_one_of,
-    memory::recall::{Said, is_stop_word},
+    memory::recall::{files_named, is_stop_word},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,11 +71,19 @@ pub fn statements<'a>(message: &'a str, answer: &str) -> Vec<Statement<'a>> {
     stated.collect()
 }
 
-/// Whether a message only forbids something for the time being.
+/// The parts of a message that may have been taken as rules.
+pub fn utterances(message: &str) -> impl Iterator<Item = &str> {
+    joined_with_stresses(sentences(message)).into_iter().map(|sentence| sentence.text)
+}
+
+/// Whether a message only keeps the work from being sent on until the user is ready.
 pub fn is_a_hold(message: &str) -> bool {
-    let forbids = |clause: &Vec<String>| clause.starts("dont|do not|hold off|wait|no");
-    let is_one_sentence = message.len() <= MAX_RULE_BYTES && sentences(message).len() == 1;
-    is_one_sentence && words(message).has(FOR_NOW) && clauses(message).first().is_some_and(forbids)
+    let said = if message.len() <= MAX_RULE_BYTES { words(message) } else { Vec::new() };
+    let held = said.skip(FILLERS).skip("no").after("dont|do not");
+    held.is_some_and(|it| it.starts("commit|push|merge|deploy|tag|release|publish|ship"))
+        && said.has("yet|for now|right now|today|tonight|this time|until i|till i|until ive")
+        && sentences(message).len() == 1
+        && !is_question(message)
 }
 
 /// "Tabs. Always." is one sentence.
@@ -188,8 +195,6 @@ fn force_of(sentence: &Sentence<'_>, is_typed: bool) -> Option<Force> {
         return Some(Force::Lasting);
     }
     let force = clauses.iter().filter_map(|clause| force_of_clause(clause, &whole)).max();
-    let retracts = whole.has(RETRACTIONS) && Said::of(sentence.text).rule > 0.5;
-    let force = force.max(retracts.then_some(Force::Revision));
     let force = force.max(custom::force_of(&clauses, &whole).filter(|_| !is_plan))?;
     // In "fix the build, and don't add comments", the second half is a condition of the first.
     let has_task = first.len() > 1

@@ -11,6 +11,8 @@ use crate::{base::text::head, memory::backend::term_hash};
 
 /// An answer's opening pleasantries end within this many bytes.
 const FILLER_BYTES: usize = 300;
+/// In both tables, the column of the kind that has no subject: routine, and filler.
+const EMPTY_KIND: usize = 1;
 /// From this weight on, a word leans towards a kind.
 const LEANING: f32 = 0.25;
 
@@ -38,7 +40,7 @@ impl Said {
     pub fn of(sentence: &str) -> Self {
         static MODEL: LazyLock<Model<2>> = LazyLock::new(|| Model::read(include_str!("prompts.tsv")));
         let [rule, routine] = MODEL.chances(sentence);
-        Self { rule, routine: MODEL.if_all_lean(1, routine, sentence) }
+        Self { rule, routine: MODEL.if_all_lean(routine, sentence) }
     }
 }
 
@@ -46,7 +48,7 @@ impl Answered {
     pub fn of(sentence: &str) -> Self {
         static MODEL: LazyLock<Model<3>> = LazyLock::new(|| Model::read(include_str!("answers.tsv")));
         let [caveat, filler, open] = MODEL.chances(sentence);
-        Self { caveat, filler: MODEL.if_all_lean(1, filler, sentence), open }
+        Self { caveat, filler: MODEL.if_all_lean(filler, sentence), open }
     }
 
     pub fn is_filler(self) -> bool {
@@ -83,15 +85,15 @@ impl<const KINDS: usize> Model<KINDS> {
         Self(table.lines().map(row).collect())
     }
 
-    /// The `chance` of a kind that has no subject, unless a word does not lean that way. Short sentences are mostly
+    /// The `chance` of the kind that has no subject, unless a word does not lean that way. Short sentences are mostly
     /// of that kind, but "webhook" names something, and so does a word that the model has never met.
-    fn if_all_lean(&self, kind: usize, chance: f32, sentence: &str) -> f32 {
+    fn if_all_lean(&self, chance: f32, sentence: &str) -> f32 {
         let leans = |word: &str| {
-            let is_plain = word.starts_with(|first: char| first.is_alphabetic() && !first.is_uppercase());
-            let weight = || self.0.get(&term_hash(word)).map_or(0.0, |weights| weights[kind]);
-            !is_plain || is_stop_word(word) || weight() >= LEANING
+            let may_name = word.starts_with(char::is_alphabetic) && word != "NUMBER" && !is_stop_word(word);
+            let weight = || self.0.get(&term_hash(word)).map_or(0.0, |weights| weights[EMPTY_KIND]);
+            !may_name || weight() >= LEANING
         };
-        if chance < 0.5 || features::tokens(sentence).split(' ').all(leans) { chance } else { 0.0 }
+        if features::tokens(sentence).split(' ').all(leans) { chance } else { 0.0 }
     }
 
     fn chances(&self, sentence: &str) -> [f32; KINDS] {
