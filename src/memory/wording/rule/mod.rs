@@ -76,12 +76,13 @@ pub fn utterances(message: &str) -> impl Iterator<Item = &str> {
     joined_with_stresses(sentences(message)).into_iter().map(|sentence| sentence.text)
 }
 
-/// Whether a message only keeps the work from being sent on until the user is ready.
+/// Whether a message only keeps the work from being sent on for the time being.
 pub fn is_a_hold(message: &str) -> bool {
     let said = if message.len() <= MAX_RULE_BYTES { words(message) } else { Vec::new() };
-    let held = said.skip(FILLERS).skip("no").after("dont|do not");
-    held.is_some_and(|it| it.starts("commit|push|merge|deploy|tag|release|publish|ship"))
-        && said.has("yet|for now|right now|today|tonight|this time|until i|till i|until ive")
+    let held = said.skip(FILLERS).skip("no").after("dont|do not|hold off on|hold off");
+    let sends_on = |verb: &String| SENDING.iter().any(|stem| verb.starts_with(stem));
+    held.and_then(<[_]>::first).is_some_and(sends_on)
+        && said.has(FOR_NOW)
         && sentences(message).len() == 1
         && !is_question(message)
 }

@@ -38,6 +38,8 @@ pub const POINTERS: &str = "it|this|these|those|them|here|one|ones";
 /// The user has had to say it before.
 pub const REPETITIONS: &str = "how many times|i keep telling|i keep saying|i already told you|ive told you|\
     i told you before|second time|third time|for the last time|once again";
+/// How the verbs start by which work is sent on.
+pub const SENDING: [&str; 8] = ["commit", "push", "merg", "deploy", "tag", "releas", "publish", "ship"];
 /// Beside the habits, what else an agent is often told always or never to do.
 pub const DEEDS: &str = "abbreviate|accept|access|alias|annotate|apply|approve|assert|assume|avoid|await|back|base|be|\
     block|branch|break|bring|build|bypass|capitalize|cast|change|check|cherry-pick|choose|cite|clean|close|comment|\
