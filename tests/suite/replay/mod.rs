@@ -179,7 +179,8 @@ fn an_interrupted_replay_leaves_nothing_running() {
     for ending in [Signal::SIGINT, Signal::SIGKILL] {
         let sandbox = Sandbox::new();
         let log = sandbox.project.join("pids.log");
-        let script = format!("echo $$ $PPID > '{}'; exec sleep 600", log.display());
+        // Its input comes only once its watchdog runs.
+        let script = format!("read event; echo $$ $PPID > '{}'; exec sleep 600", log.display());
         write(&sandbox, &[script_hook(&script), shell_step("ls")]);
         let mut replaying = replay(&sandbox).stdout(Stdio::null()).spawn().unwrap();
         let pids = || fs::read_to_string(&log).unwrap_or_default();
