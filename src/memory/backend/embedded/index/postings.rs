@@ -20,6 +20,7 @@ pub struct Postings {
     entries: Vec<Posting>,
     /// For each row, how many terms it has.
     pub lengths: Vec<u16>,
+    pub total_length: usize,
 }
 
 /// A row's offset in its chunk, and how often it has a term.
@@ -62,7 +63,7 @@ impl Postings {
             grown.push(term, of_term.chunk_by(PartialEq::eq).map(|same| Posting::new(same[0].1, same.len())));
         }
         old.for_each(|(term, list)| grown.push(term, list.iter().copied()));
-        grown.compact()
+        grown.finished()
     }
 
     /// With these rows emptied. A term that only they had is gone.
@@ -73,7 +74,7 @@ impl Postings {
         for (term, list) in self.lists() {
             rest.push(term, list.iter().copied().filter(|posting| !is_erased(posting.offset())));
         }
-        rest.compact()
+        rest.finished()
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -92,7 +93,8 @@ impl Postings {
             bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
         }
         let [terms, ends, entries, lengths]: [&[u8]; 4] = postcard::from_bytes(bytes).ok()?;
-        Some(Self { terms: read(terms), ends: read(ends), entries: read(entries), lengths: read(lengths) })
+        let (terms, ends, entries, lengths) = (read(terms), read(ends), read(entries), read(lengths));
+        Some(Self { terms, ends, entries, lengths, total_length: 0 }.finished())
     }
 
     fn list(&self, at: usize) -> &[Posting] {
@@ -118,7 +120,8 @@ impl Postings {
         }
     }
 
-    fn compact(mut self) -> Self {
+    fn finished(mut self) -> Self {
+        self.total_length = self.lengths.iter().map(|&length| usize::from(length)).sum();
         self.terms.shrink_to_fit();
         self.ends.shrink_to_fit();
         self.entries.shrink_to_fit();

@@ -7,11 +7,13 @@ use std::{
     sync::Arc,
 };
 
+use rayon::prelude::*;
+
 use super::{
     HeldSource,
     best::Best,
     postings::{CHUNK_ROWS, Posting},
-    project::{ProjectIndex, State},
+    project::{Chunk, ProjectIndex, State},
     row_set::RowSet,
     table::Direction::{self, Earlier, Later},
 };
@@ -23,6 +25,9 @@ use crate::{
     },
     protocol::Memory,
 };
+
+/// Fewer lookups of a term in a chunk are not worth waking another thread for.
+const SHARED_LOOKUPS: usize = 128;
 
 pub struct ProjectReading<'a> {
     project: Arc<ProjectIndex>,
@@ -65,21 +70,26 @@ impl<'a> ProjectReading<'a> {
 impl Reading for ProjectReading<'_> {
     fn statistics(&self, terms: &[&str]) -> io::Result<Statistics> {
         let State { table, chunks, embedded, .. } = &*self.project.state.read();
-        let mut frequencies = vec![0; terms.len()];
+        let rows_of = |number: usize| number * CHUNK_ROWS..table.len().min((number + 1) * CHUNK_ROWS);
+        let is_whole = |number| self.admitted.count(rows_of(number)) == rows_of(number).len();
+        let whole: Vec<_> = (0..chunks.len()).map(is_whole).collect();
+        let frequency = |term: &&str| {
+            let in_chunk = |(number, chunk): (usize, &Chunk)| {
+                let is_admitted = |it: &&Posting| self.admitted.contains(number * CHUNK_ROWS + it.offset());
+                let list = chunk.postings.of(term);
+                if whole[number] { list.len() } else { list.iter().filter(is_admitted).count() }
+            };
+            chunks.iter().enumerate().map(in_chunk).sum()
+        };
+        let frequencies =
+            terms.par_iter().with_min_len(SHARED_LOOKUPS / chunks.len().max(1)).map(frequency).collect();
         let (mut indexed, mut total_length) = (0, 0);
-        for (chunk, first) in chunks.iter().zip((0..).step_by(CHUNK_ROWS)) {
-            let rows = first..table.len().min(first + CHUNK_ROWS);
-            let admits_all = self.admitted.count(rows.clone()) == rows.len();
-            let is_admitted = |posting: &&Posting| self.admitted.contains(first + posting.offset());
-            for (frequency, list) in
-                frequencies.iter_mut().zip(terms.iter().map(|term| chunk.postings.of(term)))
-            {
-                *frequency += if admits_all { list.len() } else { list.iter().filter(is_admitted).count() };
-            }
+        for (number, chunk) in chunks.iter().enumerate() {
             let lengths = chunk.postings.lengths.iter().map(|&length| usize::from(length));
-            let admitted = lengths.clone().zip(rows).filter(|&(_, row)| self.admitted.contains(row));
-            let (count, sum) = if admits_all {
-                (lengths.len(), lengths.sum())
+            let admitted =
+                lengths.clone().zip(rows_of(number)).filter(|&(_, row)| self.admitted.contains(row));
+            let (count, sum) = if whole[number] {
+                (lengths.len(), chunk.postings.total_length)
             } else {
                 admitted.fold((0, 0), |(count, sum), (length, _)| (count + 1, sum + length))
             };

@@ -8,6 +8,9 @@ use multiversion::multiversion;
 use super::{best::Best, row_set::RowSet};
 use crate::memory::recall::Vector;
 
+/// The signs of the default model's 384 dimensions take this many words.
+const USUAL_WORDS: usize = 6;
+
 pub struct Signs {
     /// Of the first vectors. Some models' vectors all lean one way, and their plain signs would tell little.
     mean: Vec<f32>,
@@ -80,11 +83,26 @@ fn pack(flags: impl Iterator<Item = bool>) -> u64 {
 
 #[multiversion(targets("x86_64+popcnt"))]
 fn scan(signs: &Signs, rows: Range<usize>, admitted: &RowSet, probe: &Probe, best: &mut Best) {
-    let all = signs.bits.chunks_exact(probe.signs.len()).enumerate();
-    for (row, bits) in all.take(rows.end).skip(rows.start).rev() {
-        let words = bits.iter().zip(&probe.signs).zip(&probe.counted);
-        let differing: u32 =
-            words.map(|((one, other), counted)| ((one ^ other) & counted).count_ones()).sum();
+    // With the width as a constant, the loop over a row's words is unrolled.
+    match probe.signs.len() {
+        USUAL_WORDS => scan_by(USUAL_WORDS, signs, rows, admitted, probe, best),
+        words => scan_by(words, signs, rows, admitted, probe, best),
+    }
+}
+
+#[inline(always)]
+fn scan_by(
+    words: usize,
+    signs: &Signs,
+    rows: Range<usize>,
+    admitted: &RowSet,
+    probe: &Probe,
+    best: &mut Best,
+) {
+    let (wanted, counted) = (&probe.signs[..words], &probe.counted[..words]);
+    for row in (rows.start..rows.end.min(signs.bits.len() / words)).rev() {
+        let bits = &signs.bits[row * words..][..words];
+        let differing: u32 = (0..words).map(|at| ((bits[at] ^ wanted[at]) & counted[at]).count_ones()).sum();
         let score = -(differing as f32);
         if score > best.floor && admitted.contains(row) && signs.present.contains(row) {
             best.offer(row, score);
